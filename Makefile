@@ -14,6 +14,7 @@ test: $(VENV)/.test  ## Most tests wait on other processes, so there are more wo
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 bench: $(VENV)/.bench $(VENV)/.quix  ## Measure each path's speed beside its baseline.

@@ -21,7 +21,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from stream_gmm.events import EventBatch
+from stream_gmm.events.batch import EventBatch
 from stream_gmm.simulation import Economy, Profile
 
 from .measure import COMMAND, command_cost, table

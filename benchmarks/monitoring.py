@@ -10,7 +10,7 @@ from benchmarks.measure import cpu_seconds, table
 from stream_gmm import Engine, Settings
 from stream_gmm.consumers.http import Monitor
 from stream_gmm.consumers.loop import pump
-from stream_gmm.events import Decoded
+from stream_gmm.events.batch import Decoded
 from stream_gmm.simulation import Economy
 
 SETTINGS = Settings(http={"port": 0})

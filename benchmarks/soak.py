@@ -14,8 +14,8 @@ from pathlib import Path
 from stream_gmm import Engine, Settings
 from stream_gmm.consumers.logs import read_logs
 from stream_gmm.consumers.loop import pump
+from stream_gmm.monitoring.tally import Tally
 from stream_gmm.snapshots import Lineage, SnapshotStore, resume
-from stream_gmm.tally import Tally
 
 from .measure import COMMAND, command_cost, cpu_seconds, table
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable, Sequence
 
 from stream_gmm.engine import Engine
-from stream_gmm.events import Decoded
-from stream_gmm.outcome import Outcome, Sink
+from stream_gmm.events.batch import Decoded
+from stream_gmm.monitoring.outcome import Outcome, Sink
 
 
 def pump(source: Iterable[Decoded | None], engine: Engine, sinks: Sequence[Sink]) -> None:

@@ -3,17 +3,17 @@
 from collections.abc import Collection, Iterator
 from typing import Protocol
 
-from .arrays import State
-from .currencies import Currencies
+from .columns.arrays import State
 from .detection import Detector
-from .events import EventBatch
-from .players.repeats import RecentEvents
-from .players.table import PlayerTable
+from .detection.verdicts import Verdicts
+from .detection.warmup import Warmup
+from .events.batch import EventBatch
+from .events.currencies import Currencies, Unit
+from .events.duplicates import RecentEvents
+from .features.players import PlayerTable
+from .monitoring.status import Status
 from .segments import Segmentation
 from .settings import Settings
-from .status import Status, Unit
-from .verdicts import Verdicts
-from .warmup import Warmup
 
 
 class Learner(Protocol):
@@ -42,7 +42,7 @@ class Engine:
         self._recent = RecentEvents(settings.players.duplicate_window)
         self._warmup = Warmup(settings.detection.warmup_events)
         self._players = PlayerTable(settings.players.max_players)
-        self._currencies = Currencies(settings)
+        self._currencies = Currencies(settings.currencies.rates, settings.currencies.default)
         self._detector = Detector(settings, self._players)
         self.segments = Segmentation(settings, self._players)
         self._learners: dict[str, Learner] = {

@@ -8,8 +8,8 @@ from importlib import import_module
 
 import pytest
 
-from stream_gmm.alerts import Alert
-from stream_gmm.consumers.cli import COMMANDS
+from stream_gmm.consumers.cli.main import COMMANDS
+from stream_gmm.detection.alerts import Alert
 from support.command import ROOT, stream_gmm
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,7 +44,7 @@ def test_every_command_line_has_known_options():
     for name, *arguments in lines:
         parser = argparse.ArgumentParser(allow_abbrev=False)
         parser.add_argument("--config")
-        import_module(f"stream_gmm.consumers.commands.{name}").add_arguments(parser)
+        import_module(f"stream_gmm.consumers.cli.commands.{name}").add_arguments(parser)
         assert parser.parse_known_args(arguments)[1] == [], (name, arguments)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 
-from stream_gmm.metrics import DaemonStatus
+from stream_gmm.monitoring.metrics import DaemonStatus
 from stream_gmm.snapshots import StorageError
 
 from ..kafka.client import BrokerError

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from stream_gmm.decoding import Decoder, Records
-from stream_gmm.metrics import DaemonStatus
-from stream_gmm.outcome import Sink
+from stream_gmm.monitoring.metrics import DaemonStatus
+from stream_gmm.monitoring.outcome import Sink
 from stream_gmm.settings import Settings
 
 from ..kafka.client import OutOfRange
 from ..kafka.reading import NO_RECORDS, select
+from .assignment import Tenure
 from .connections import Connections
-from .peers import Peers
-from .tenure import Tenure
+from .model_sync import Peers
 
 _POLL_SECONDS = 0.25
 

@@ -1,8 +1,8 @@
 """Publishes alerts and rejected records, and goes no further until the brokers have them."""
 
-from stream_gmm.alerts import Alert
-from stream_gmm.events import Reject
-from stream_gmm.outcome import Outcome
+from stream_gmm.detection.alerts import Alert
+from stream_gmm.events.batch import Reject
+from stream_gmm.monitoring.outcome import Outcome
 from stream_gmm.settings.kafka import KafkaSettings
 
 from ..kafka.client import Admin, BrokerError, Failures, Message, Producer, TooLarge

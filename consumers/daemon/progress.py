@@ -4,8 +4,8 @@ import logging
 import time
 
 from stream_gmm.engine import Engine
-from stream_gmm.metrics import DaemonStatus
-from stream_gmm.tally import Tally
+from stream_gmm.monitoring.metrics import DaemonStatus
+from stream_gmm.monitoring.tally import Tally
 
 log = logging.getLogger(__name__)
 

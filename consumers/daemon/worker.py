@@ -4,24 +4,24 @@ import logging
 import time
 from contextlib import closing
 
-from stream_gmm.outcome import Sink
+from stream_gmm.monitoring.outcome import Sink
 from stream_gmm.settings import Settings
 from stream_gmm.snapshots import SnapshotStore, resume
 
 from ..http import Monitor
-from ..reject_log import RejectLog
-from .archivist import Archivist
-from .bookmarks import Bookmarks
-from .channel import Channel
+from ..sinks.reject_log import RejectLog
+from .assignment import Tenure
+from .checkpointer import Archivist
 from .connections import Connections
 from .health import Health, Trouble
 from .intake import Intake
-from .keying import Keying
+from .lag_monitor import Watch
+from .model_sync import Peers
+from .model_topic import Channel
+from .offsets import Bookmarks
 from .outbox import Outbox
-from .peers import Peers
+from .partitioning import Keying
 from .progress import Progress
-from .tenure import Tenure
-from .watch import Watch
 
 log = logging.getLogger(__name__)
 

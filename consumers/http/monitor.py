@@ -11,9 +11,9 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from prometheus_client import make_wsgi_app
 
 from stream_gmm.engine import Engine
-from stream_gmm.metrics import DaemonStatus, Metrics
-from stream_gmm.outcome import Outcome
-from stream_gmm.report import Page, Report
+from stream_gmm.monitoring.metrics import DaemonStatus, Metrics
+from stream_gmm.monitoring.outcome import Outcome
+from stream_gmm.monitoring.report import Page, Report, render
 from stream_gmm.settings import Settings
 
 from .page import CachedPage
@@ -98,7 +98,9 @@ class Monitor:
         if not page:
             return _plain(respond, _UNAVAILABLE, trouble or "standing by, with no partitions")
         source = self._settings.kafka.topic if self._daemon else ""
-        draw = partial(page.html, source=source, show_players=self._show_players, trouble=trouble)
+        draw = partial(
+            render, page, source=source, show_players=self._show_players, trouble=trouble
+        )
         html = self._cache.get(draw)
         if not html:
             return _plain(respond, _UNAVAILABLE, "the page is being drawn")

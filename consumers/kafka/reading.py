@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from stream_gmm.arrays import Bools
+from stream_gmm.columns.arrays import Bools
 from stream_gmm.decoding import Records
 
 from .client import BrokerError, Offsets, Reader

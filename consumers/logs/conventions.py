@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from stream_gmm.arrays import Bools
+from stream_gmm.columns.arrays import Bools
 from stream_gmm.decoding.numbers import marks_shown, numbers
 from stream_gmm.decoding.records import Table, as_texts
 from stream_gmm.decoding.times import times

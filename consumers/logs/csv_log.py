@@ -10,15 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from stream_gmm.arrays import Bools, Ints
-from stream_gmm.compiled import compiled
+from stream_gmm.columns.arrays import Bools, Ints
+from stream_gmm.columns.compiled import compiled
+from stream_gmm.columns.texts import Octets, Texts
 from stream_gmm.decoding.arrow import to_arrow, to_numpy, to_texts
 from stream_gmm.decoding.fields import Fields
 from stream_gmm.decoding.json_scan import QUOTE
 from stream_gmm.decoding.reasons import MAX_RECORD_BYTES, Reason
 from stream_gmm.decoding.records import TOO_LARGE, Column, Fault, Table
-from stream_gmm.paths import is_path
-from stream_gmm.texts import Octets, Texts
+from stream_gmm.events.paths import is_path
 
 from .frames import frames, without_blanks
 from .header import Header, find_column

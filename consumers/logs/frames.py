@@ -7,14 +7,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from stream_gmm.arrays import Ints
+from stream_gmm.columns.arrays import Ints
+from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.json_scan import BLANKS
 from stream_gmm.decoding.json_split import split_values
 from stream_gmm.decoding.reasons import MAX_RECORD_BYTES
 from stream_gmm.decoding.records import TOO_LARGE, Column, Fault, Table
 from stream_gmm.decoding.search import line_breaks
 from stream_gmm.errors import StreamGMMError
-from stream_gmm.texts import Texts
 
 _MOST_RECORDS = 1 << 15
 """In one frame. It bounds the memory that a block of very short records takes."""

@@ -7,7 +7,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from stream_gmm.errors import StreamGMMError
-from stream_gmm.paths import folded
+from stream_gmm.events.paths import folded
 
 HEAD_LINES = 50
 _DELIMITERS = ",\t;|"

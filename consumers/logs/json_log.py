@@ -13,7 +13,7 @@ from stream_gmm.decoding.fields import Fields, paths_in
 from stream_gmm.decoding.json_records import JsonRecords, tabulate
 from stream_gmm.decoding.reasons import Reason
 from stream_gmm.decoding.records import Table
-from stream_gmm.paths import KEY, TIMESTAMP
+from stream_gmm.events.paths import KEY, TIMESTAMP
 
 from .envelopes import Unwrapped, as_records, from_console, from_envelope, is_envelope
 from .frames import Frame, cut_lines, cut_values, frames

@@ -6,10 +6,10 @@ import textwrap
 
 import numpy as np
 
+from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.records import Column, Table
 from stream_gmm.errors import SettingsError
 from stream_gmm.settings.events import EventSettings
-from stream_gmm.texts import Texts
 
 from .formats import Log
 from .header import find_column

@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from stream_gmm.arrays import Ints
+from stream_gmm.columns.arrays import Ints
+from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.arrow import to_arrow, to_numpy, to_texts
 from stream_gmm.decoding.fields import Fields, paths_in
 from stream_gmm.decoding.records import Column, Table, as_texts, take
 from stream_gmm.errors import StreamGMMError
-from stream_gmm.paths import is_path
-from stream_gmm.texts import Texts
+from stream_gmm.events.paths import is_path
 
 from .header import find_column
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from stream_gmm.arrays import Floats
+from stream_gmm.columns.arrays import Floats
 from stream_gmm.decoding import Decoder
 from stream_gmm.decoding.fields import Fields
 from stream_gmm.decoding.numbers import numbers
 from stream_gmm.decoding.records import take
 from stream_gmm.decoding.words import among
 from stream_gmm.errors import StreamGMMError
-from stream_gmm.events import Decoded
+from stream_gmm.events.batch import Decoded
 from stream_gmm.settings import Settings
 
 from .conventions import decimal_mark, settled

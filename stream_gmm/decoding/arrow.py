@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..arrays import Floats
-from ..texts import Texts
+from ..columns.arrays import Floats
+from ..columns.texts import Texts
 
 
 def to_arrow(cells: Texts, empty_is_null: bool = False) -> pa.Array:

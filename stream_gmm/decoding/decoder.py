@@ -6,13 +6,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..columns.arrays import Floats, Ints
+from ..columns.texts import Texts
 from ..errors import SettingsError
-from ..events import Decoded, EventBatch
-from ..exchange_rates import MINOR_UNITS
-from ..paths import folded
+from ..events.batch import Decoded, EventBatch
+from ..events.exchange_rates import MINOR_UNITS
+from ..events.paths import folded
 from ..settings import Settings
-from ..texts import Texts
 from .fields import Fields
 from .json_records import tabulate
 from .numbers import numbers

@@ -5,9 +5,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..arrays import Ints
-from ..paths import Lookup, lookup_in
-from ..texts import Texts
+from ..columns.arrays import Ints
+from ..columns.texts import Texts
+from ..events.paths import Lookup, lookup_in
 from .reasons import MAX_DEPTH
 from .records import Column, as_texts
 

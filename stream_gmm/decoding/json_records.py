@@ -5,9 +5,9 @@ from functools import lru_cache
 import msgspec
 import numpy as np
 
-from ..arrays import Ints
-from ..paths import KEY, TIMESTAMP
-from ..texts import Texts
+from ..columns.arrays import Ints
+from ..columns.texts import Texts
+from ..events.paths import KEY, TIMESTAMP
 from .fields import Fields
 from .json_scan import DONE, ESCAPED, LIST, OBJECT, START, TOO_DEEP, Scanner
 from .json_split import split_values

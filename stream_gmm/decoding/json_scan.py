@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Ints
-from ..compiled import compiled
-from ..texts import Octets, Texts
+from ..columns.arrays import Ints
+from ..columns.compiled import compiled
+from ..columns.texts import Octets, Texts
 from .reasons import MAX_DEPTH
 from .search import search
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Bools, Ints
-from ..compiled import compiled
-from ..texts import Octets, Texts
+from ..columns.arrays import Bools, Ints
+from ..columns.compiled import compiled
+from ..columns.texts import Octets, Texts
 from .json_scan import (
     BACKSLASH,
     COLON,

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats
-from ..texts import Texts
+from ..columns.arrays import Bools, Floats
+from ..columns.texts import Texts
 from .arrow import cast_to_floats
 from .records import Column, as_texts
 from .shapes import by_format

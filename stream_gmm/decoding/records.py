@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints
-from ..texts import Texts
+from ..columns.arrays import Floats, Ints
+from ..columns.texts import Texts
 from .reasons import MAX_RECORD_BYTES, Reason
 
 Column: TypeAlias = Texts | Floats | NDArray[np.datetime64]

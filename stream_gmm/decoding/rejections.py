@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Bools
-from ..events import Reject
+from ..columns.arrays import Bools
+from ..events.batch import Reject
 from .reasons import MAX_TEXT_BYTES, Reason
 from .records import NESTED, Fault, Table, as_texts, take
 from .words import tidy

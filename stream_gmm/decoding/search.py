@@ -7,9 +7,9 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from ..arrays import Ints
-from ..compiled import compiled
-from ..texts import Octets
+from ..columns.arrays import Ints
+from ..columns.compiled import compiled
+from ..columns.texts import Octets
 
 _WIDTH = 32
 _BYTES = ir.VectorType(ir.IntType(8), _WIDTH)

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..arrays import Ints
-from ..texts import Octets, Texts
+from ..columns.arrays import Ints
+from ..columns.texts import Octets, Texts
 
 Format = TypeVar("Format")
 

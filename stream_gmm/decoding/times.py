@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
-from ..texts import Octets, Texts
+from ..columns.arrays import Bools, Floats, Ints
+from ..columns.texts import Octets, Texts
 from .numbers import Numbers, numbers
 from .records import Column
 from .shapes import by_format

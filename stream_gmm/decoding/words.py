@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Bools, Ints
-from ..texts import Texts
+from ..columns.arrays import Bools, Ints
+from ..columns.texts import Texts
 from .reasons import MAX_TEXT_BYTES
 from .records import NESTED, Column, as_texts
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import State
+from ..columns.arrays import State
 from .columns import Features, Feedback
 
 _SMALLEST, _LARGEST = 128, 32_000

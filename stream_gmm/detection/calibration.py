@@ -7,7 +7,7 @@ tail is continued from the stretch just below it, and what lies above that line 
 
 import numpy as np
 
-from ..arrays import Floats
+from ..columns.arrays import Floats
 
 _BINS_A_UNIT, _LOWEST, _HIGHEST = 24, -6, 14
 _EDGES = np.sinh(np.arange(_LOWEST * _BINS_A_UNIT, _HIGHEST * _BINS_A_UNIT + 1) / _BINS_A_UNIT)

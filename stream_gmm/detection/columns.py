@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Bools, Floats, Ints, Keys
-from ..events import EventBatch
-from ..money import net_spend
+from ..columns.arrays import Bools, Floats, Ints, Keys
+from ..events.batch import EventBatch
+from ..events.roles import net_spend
 
 POSITIVE, NEGATIVE, ZERO = 1, 2, 3
 SIGN_BITS = np.uint64(3)

@@ -4,11 +4,12 @@ from math import erf, exp, sqrt
 
 import numpy as np
 
-from ..arrays import Floats
+from ..columns.arrays import Floats
+from ..events.currencies import Unit
 from ..settings.events import EventSettings
-from ..status import WORTH_EDGES, Component, Unit
 from .columns import NEGATIVE, SIGN_BITS, ZERO
 from .model import Model
+from .status import WORTH_EDGES, Component
 
 _SIZE_EDGES = np.log(WORTH_EDGES[WORTH_EDGES > 0]).tolist()
 

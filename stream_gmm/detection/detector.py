@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Ints, State
-from ..events import EventBatch
-from ..players.table import PlayerTable
+from ..columns.arrays import Ints, State
+from ..events.batch import EventBatch
+from ..events.currencies import Unit
+from ..features.players import PlayerTable
 from ..settings import Settings
-from ..status import ModelStatus, Unit
-from ..verdicts import Verdicts
 from .block import Block
 from .columns import Columns, Features, Feedback
 from .components import components
@@ -19,7 +18,9 @@ from .explanations import Explanations
 from .history import Past, PlayerHistory
 from .model import Design, Model
 from .names import Names
+from .status import ModelStatus
 from .triage import Decisions, Triage, first_weights
+from .verdicts import Verdicts
 
 _DRIFTING = 0.1
 """Above this drift, the model steps more often."""

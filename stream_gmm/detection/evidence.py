@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Keys
+from ..columns.arrays import Bools, Floats, Keys
 from ..mixture import Observations
 from .columns import Features
 from .history import Past

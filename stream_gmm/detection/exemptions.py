@@ -4,12 +4,12 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Bools
+from ..columns.arrays import Bools
+from ..columns.index import NOWHERE, KeyIndex
+from ..columns.texts import Texts
 from ..errors import SettingsError
-from ..events import EventBatch
-from ..players.index import NOWHERE, KeyIndex
+from ..events.batch import EventBatch
 from ..settings import Settings
-from ..texts import Texts
 
 
 class Exemptions:

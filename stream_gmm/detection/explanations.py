@@ -10,11 +10,11 @@ from typing import overload
 
 import numpy as np
 
-from ..alerts import Alert, Reason
-from ..arrays import Ints, Keys
-from ..events import EventBatch
+from ..columns.arrays import Ints, Keys
+from ..events.batch import EventBatch
 from ..settings.events import EventSettings
 from . import wording
+from .alerts import Alert, Reason
 from .evidence import PATTERNS, Evidence, Scored, gather_evidence
 from .names import Names, name_in
 from .triage import Decisions

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..columns.arrays import Floats
 
 _LINEAR = 3.0
 """A value within about this many spreads of the centre keeps its distance. Others are drawn in."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Keys, Rows
-from ..players.table import PlayerTable
+from ..columns.arrays import Floats, Ints, Keys, Rows
+from ..features.players import PlayerTable
 from ..settings.events import EventSettings
 from .columns import Columnar, Columns, Features
 from .signals import SIGNALS, Norms

@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Keys, State
+from ..columns.arrays import Floats, Ints, Keys, State
 from ..mixture import Mixture, Observations, Options, Vocabulary
 from ..settings.events import EventSettings
 from .calibration import Calibration, histogram

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Keys, State
-from ..events import EventBatch
-from ..players.index import NOWHERE, KeyIndex, first_places
+from ..columns.arrays import Keys, State
+from ..columns.index import NOWHERE, KeyIndex, first_places
+from ..events.batch import EventBatch
 from .columns import NEGATIVE, SIGN_BITS, ZERO
 
 _MOST_NAMES = 512

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..arrays import Floats
+from ..columns.arrays import Floats
 
 
 class Signal(NamedTuple):

@@ -15,11 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Bools, Floats, Ints, Keys, Rows
-from ..compiled import AHEAD, compiled, prefetch
+from ..columns.arrays import Bools, Floats, Ints, Keys, Rows
+from ..columns.compiled import AHEAD, compiled, prefetch
+from ..events.durations import DAY, HOUR, MINUTE
 from .signals import Norms
-
-MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
 
 _BURST_GAP, _SESSION_GAP = 10 * MINUTE, 30 * MINUTE
 _LONGEST_SESSION = 40

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Bools, Floats, Ints, Rows
-from ..compiled import AHEAD, compiled, prefetch
-from ..players.table import PlayerTable
+from ..columns.arrays import Bools, Floats, Ints, Rows
+from ..columns.compiled import AHEAD, compiled, prefetch
+from ..events.durations import HOUR
+from ..features.players import PlayerTable
 from ..settings import Settings
 from .columns import Columns
-from .tracking import HOUR
 
 EXTREME = -log(0.001)
 """The surprise that earns a strike. What is learned does not depend on `alert_rate`."""

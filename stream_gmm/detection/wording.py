@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import exp
 from typing import NamedTuple, TypeAlias
 
-from .tracking import DAY, HOUR, MINUTE
+from ..events.durations import DAY, HOUR, MINUTE
 
 Finding: TypeAlias = tuple[float | str | None, float | str | None, str]
 """The actual value, the typical one, and the sentence."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..columns.arrays import Floats
 from . import births
 from .density import Density
 from .observations import Observations

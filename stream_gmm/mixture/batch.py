@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..columns.arrays import Floats
 from .density import Density
 from .observations import Observations, spans
 from .options import Options

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..columns.arrays import Floats, Ints
+from .kernels.posterior import Posterior
 from .observations import Observations
-from .posterior import Posterior
 from .seeding import enclosing
 from .structure import Structure, cheapest_merge
 

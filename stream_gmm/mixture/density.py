@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from .diagonal import DiagonalGaussians
-from .full import FullGaussians
-from .lanes import blank
+from ..columns.arrays import Floats, Ints
+from .kernels.diagonal import DiagonalGaussians
+from .kernels.full import FullGaussians
+from .kernels.lanes import blank
+from .kernels.posterior import Posterior, Scores, apply_bayes, share_out
 from .observations import Observations
 from .options import Options
-from .posterior import Posterior, Scores, apply_bayes, share_out
 from .statistics import TINY, SufficientStatistics, diagonal, outer
 
 _ROUNDING = 1e-11

@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints, State
+from ..columns.arrays import Floats, Ints, State
 from . import batch, births
 from .adaptation import Adaptation
 from .density import Density
+from .kernels.posterior import Posterior, Scores
 from .observations import Observations
 from .options import Options
-from .posterior import Posterior, Scores
 from .statistics import SufficientStatistics
 from .structure import NEW, Structure, cheapest_merge
 

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Selection
-from .tiles import LARGEST, Tiles
+from ..columns.arrays import Bools, Floats, Ints, Selection
+from .kernels.tiles import LARGEST, Tiles
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..arrays import Floats
+from ..columns.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

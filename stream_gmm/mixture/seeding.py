@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..columns.arrays import Floats, Ints
 from .density import Density
 from .observations import Observations
 from .options import Options

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Selection
+from ..columns.arrays import Floats, Ints, Selection
 
 TINY = 1e-300
 """Stands in for a mass of zero as a divisor."""

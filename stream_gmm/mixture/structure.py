@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..columns.arrays import Floats, Ints
 from .density import Density
 from .observations import Observations
 from .statistics import TINY, SufficientStatistics, diagonal

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Keys, State
-from ..compiled import compiled
+from ..columns.arrays import Floats, Ints, Keys, State
+from ..columns.compiled import compiled
 
 OTHER = 0
 """The code of every value that has none of its own."""

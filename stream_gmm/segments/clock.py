@@ -11,11 +11,10 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, Keys, Rows
-from ..compiled import compiled
+from ..columns.arrays import Floats, Ints, Keys, Rows
+from ..columns.compiled import compiled
+from ..events.durations import DAY, HOUR
 
-HOUR = 3600.0
-DAY = 24 * HOUR
 MONTH = 30 * DAY
 ERA = 3650 * DAY
 """An event further than this behind its clock is wrongly dated, not late."""

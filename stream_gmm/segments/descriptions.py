@@ -1,10 +1,26 @@
 """Segments in the user's units and words."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from ..arrays import Floats
-from ..status import Segment, Unit
-from .outlook import Outlook
+from ..columns.arrays import Floats
+from ..events.currencies import Unit
+from .forecast import Outlook
+
+
+@dataclass(frozen=True)
+class Segment:
+    id: int
+    description: str
+    players: float
+    """The sum of its soft memberships."""
+    spend: float
+    """By its players in the last period, in `Status.unit`."""
+    typical: dict[str, float]
+    """By summary, in the user's units."""
+    churn_rate: float | None
+    """The expected share of its players who will churn; None until one horizon has passed."""
 
 
 def describe(

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Bools, Floats, State
-from .kinds import SEGMENTS
+from ..columns.arrays import Bools, Floats, State
+from .model import SEGMENTS
 from .summaries import Summaries
 
 PERIODS = 4

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Keys
+from ..columns.arrays import Floats, Ints, Keys
 
 _GOLDEN = 0x9E3779B97F4A7C15
 

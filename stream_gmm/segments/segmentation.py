@@ -5,21 +5,22 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..arrays import Floats, Ints, State
-from ..events import EventBatch
-from ..money import net_spend
-from ..players.table import PlayerTable
+from ..columns.arrays import Floats, Ints, State
+from ..columns.texts import Texts
+from ..events.batch import EventBatch
+from ..events.currencies import Unit
+from ..events.durations import DAY
+from ..events.roles import net_spend
+from ..features.players import PlayerTable
 from ..settings import Settings
-from ..status import Segment, Unit
-from ..texts import Texts
-from .clock import DAY, Clocks
-from .descriptions import describe
+from .clock import Clocks
+from .descriptions import Segment, describe
+from .forecast import Outlook
 from .hazard import PERIODS, Hazard
-from .kinds import Kinds
-from .ledger import record
-from .outlook import Outlook
-from .register import Cohort, Register
+from .model import Kinds
+from .rfm import record
 from .sampling import thin
+from .store import Cohort, Register
 
 _LEARNED = 4_096
 

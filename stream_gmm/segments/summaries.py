@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Floats, Rows, Selection
-from .clock import DAY
-from .ledger import BUCKETS, MEMORY
+from ..columns.arrays import Floats, Rows, Selection
+from ..events.durations import DAY
+from .rfm import BUCKETS, MEMORY
 
 
 class Summaries(NamedTuple):

@@ -9,7 +9,7 @@ from pydantic import (
     model_validator,
 )
 
-from ..paths import is_path
+from ..events.paths import is_path
 from .section import Section
 
 MAX_FEATURES = 128

@@ -8,9 +8,10 @@ though the first may look like any other.
 import numpy as np
 from numpy.random import Generator
 
-from ..arrays import Floats, Ints
+from ..columns.arrays import Floats, Ints
+from ..events.durations import HOUR, MINUTE
 from .draws import log_uniform, switched
-from .ledger import DEPOSIT, HOUR, MINUTE, PURCHASE, REFUND, WITHDRAWAL, Ledger
+from .ledger import DEPOSIT, PURCHASE, REFUND, WITHDRAWAL, Ledger
 from .shop import RUNGS
 
 USUAL_SHARE = 0.004

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..events import Decoded, EventBatch
-from ..texts import Texts
+from ..columns.arrays import Floats, Ints
+from ..columns.texts import Texts
+from ..events.batch import Decoded, EventBatch
 from .abuse import KINDS
 from .ledger import TYPES, Ledger
 from .shop import COUNTRIES, CURRENCIES, PLATFORMS

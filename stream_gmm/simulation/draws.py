@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints
+from ..columns.arrays import Floats, Ints
 
 
 def weighted(rng: Generator, weights: ArrayLike, size: int) -> Ints:

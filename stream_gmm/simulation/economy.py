@@ -8,14 +8,15 @@ from datetime import UTC, date, datetime, time
 import numpy as np
 from numpy.random import Generator
 
-from ..arrays import Floats, Ints
+from ..columns.arrays import Floats, Ints
 from ..errors import SettingsError
-from ..events import Decoded
+from ..events.batch import Decoded
+from ..events.durations import DAY, HOUR, MINUTE
 from .abuse import USUAL_SHARE, Abusers
 from .delivery import Delivery
 from .draws import log_uniform
 from .honest import HonestPlay
-from .ledger import DAY, HOUR, MINUTE, Ledger
+from .ledger import Ledger
 from .profile import Profile
 from .shop import COUNTRIES, PLATFORMS, payable
 

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..arrays import Floats, Ints, Rows
+from ..columns.arrays import Floats, Ints, Rows
+from ..events.durations import DAY, HOUR, MINUTE
 from .draws import log_uniform
-from .ledger import DAY, DEPOSIT, HOUR, MINUTE, PURCHASE, REFUND, WITHDRAWAL, Ledger
+from .ledger import DEPOSIT, PURCHASE, REFUND, WITHDRAWAL, Ledger
 from .population import BIG_SPENDER, Population
 from .profile import Profile
 from .shop import DOLLAR_PRICES, PLATFORMS, RUNGS, local_prices

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..columns.arrays import Floats, Ints
 from .abuse import USUAL_SHARE, Abusers
 from .ledger import PURCHASE, REFUND, Ledger
 

@@ -6,9 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.random import Generator
 
-from ..arrays import Floats, Ints, Selection
-
-MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
+from ..columns.arrays import Floats, Ints, Selection
 
 TYPES = ("purchase", "deposit", "withdrawal", "refund")
 PURCHASE, DEPOSIT, WITHDRAWAL, REFUND = range(len(TYPES))

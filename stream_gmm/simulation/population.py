@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..arrays import Ints, Rows
+from ..columns.arrays import Ints, Rows
 from .draws import switched, weighted
 from .profile import Profile
 from .shop import COUNTRIES, CURRENCY_OF_COUNTRY, PLATFORMS

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints
+from ..columns.arrays import Floats, Ints
 
 
 class Currency(NamedTuple):

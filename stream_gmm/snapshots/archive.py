@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from ..arrays import State
+from ..columns.arrays import State
 from ..errors import StreamGMMError
 
 FORMAT_VERSION = 1

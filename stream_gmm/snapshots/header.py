@@ -5,7 +5,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from ..arrays import State
+from ..columns.arrays import State
 from ..errors import SettingsError
 from ..settings import Settings
 

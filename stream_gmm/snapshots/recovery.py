@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from ..arrays import State
+from ..columns.arrays import State
 from ..engine import Engine
 from ..errors import StreamGMMError
 from ..settings import Settings

@@ -11,7 +11,7 @@ from pathlib import Path
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from ..arrays import State
+from ..columns.arrays import State
 from ..errors import SettingsError, StreamGMMError
 from . import archive
 from .header import Header, Snapshot

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stream_gmm import Engine, Settings
-from stream_gmm.events import EventBatch
+from stream_gmm.events.batch import EventBatch
 from stream_gmm.simulation import Economy
 from stream_gmm.snapshots import dumps, loads
 from support.batches import alerts, column, cut, judge, make_events

@@ -8,8 +8,8 @@ import pytest
 
 from stream_gmm import Decoder, Engine, Settings
 from stream_gmm.consumers.loop import pump
-from stream_gmm.metrics import Metrics
-from stream_gmm.report import Report
+from stream_gmm.monitoring.metrics import Metrics
+from stream_gmm.monitoring.report import Report, render
 from stream_gmm.simulation import Economy
 from stream_gmm.snapshots import dumps, loads
 from support.batches import alerts, column
@@ -34,7 +34,7 @@ def test_a_stream_of_this_shape_goes_through_every_part(shape):
     report, metrics = Report(settings), Metrics(settings, None, lambda: True)
     pump([decoder.decode_objects(EVENTS[:2000])], engine, [report, metrics])
     metrics.show(engine.status())
-    assert "Most unlikely" in report.freeze(engine.status()).html(show_players=True)
+    assert "Most unlikely" in render(report.freeze(engine.status()), show_players=True)
     assert metrics.registry.get_sample_value("stream_gmm_events_total") == 2000
 
     resumed.restore(loads(dumps(engine.state())))

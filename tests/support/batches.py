@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from stream_gmm.events import EventBatch
-from stream_gmm.texts import Texts
+from stream_gmm.columns.texts import Texts
+from stream_gmm.events.batch import EventBatch
 
 START = 1_772_323_200.0  # 2026-03-01T00:00:00Z
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from stream_gmm.consumers.logs import read_logs
 from stream_gmm.decoding import Records
-from stream_gmm.events import EventBatch
+from stream_gmm.events.batch import EventBatch
 from stream_gmm.settings import Settings
 
 EVENT = {"player_id": "p1", "timestamp": "2026-03-01T19:04:11.250Z", "amount": 4.99}

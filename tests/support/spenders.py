@@ -4,12 +4,12 @@ from functools import cache
 
 import numpy as np
 
-from stream_gmm.events import EventBatch
-from stream_gmm.players.table import PlayerTable
+from stream_gmm.events.batch import EventBatch
+from stream_gmm.events.currencies import Unit
+from stream_gmm.events.durations import DAY
+from stream_gmm.features.players import PlayerTable
 from stream_gmm.segments import Segmentation
-from stream_gmm.segments.clock import DAY
 from stream_gmm.settings import Settings
-from stream_gmm.status import Unit
 
 from .batches import START, make_events
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...columns.arrays import Floats, Ints
 from .learner import Learner
 from .parameters import Parameters
 from .stream import Stream

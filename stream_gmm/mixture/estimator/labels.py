@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Keys
-from ...texts import Texts
+from ...columns.arrays import Floats, Ints, Keys
+from ...columns.texts import Texts
 from ..vocabulary import Vocabulary
 from .table import Objects
 

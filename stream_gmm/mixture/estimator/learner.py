@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Floats
+from ...columns.arrays import Floats
 from .. import batch
 from ..density import Density
 from ..model import Mixture

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints
+from ...columns.arrays import Floats, Ints
+from ..kernels.posterior import Posterior
 from ..observations import spans
-from ..posterior import Posterior
 from .fitted import Fitted
 from .learner import Learner
 from .parameters import InputError, Parameters, check_shape, checked_options

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Bools, Floats, Selection
-from ..tiles import LARGEST
+from ...columns.arrays import Bools, Floats, Selection
+from ..kernels.tiles import LARGEST
 from .parameters import InputError
 
 Objects: TypeAlias = NDArray[np.object_]

@@ -11,9 +11,9 @@ from stream_gmm.consumers.http import Monitor, server
 from stream_gmm.consumers.http import monitor as module
 from stream_gmm.consumers.loop import pump
 from stream_gmm.errors import StreamGMMError
-from stream_gmm.events import Decoded
-from stream_gmm.metrics import DaemonStatus
-from stream_gmm.report import Page
+from stream_gmm.events.batch import Decoded
+from stream_gmm.monitoring.metrics import DaemonStatus
+from stream_gmm.monitoring.report import Page
 from support.batches import make_events
 from support.command import wait_for
 from support.http import get, samples, total

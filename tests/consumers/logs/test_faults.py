@@ -12,8 +12,8 @@ from stream_gmm.consumers.logs import blocks, read_logs, recorded_lines
 from stream_gmm.consumers.loop import pump
 from stream_gmm.engine import Engine
 from stream_gmm.errors import SettingsError, StreamGMMError
+from stream_gmm.monitoring.tally import Tally
 from stream_gmm.settings import Settings
-from stream_gmm.tally import Tally
 from support.logs import line, read_all, records_of
 
 HEADER = b"player_id,timestamp,amount,note\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from stream_gmm.consumers.logs import read_logs
-from stream_gmm.players.repeats import RecentEvents
+from stream_gmm.events.duplicates import RecentEvents
 from stream_gmm.settings.loading import load_settings
 from support.command import ROOT
 

@@ -3,9 +3,9 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.json_records import JsonRecords
 from stream_gmm.decoding.json_split import split_values
-from stream_gmm.texts import Texts
 
 quick = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.numbers import numbers
 from stream_gmm.decoding.times import times
 from stream_gmm.decoding.words import ids, labels, tidy
-from stream_gmm.texts import Texts
 
 quick = settings(max_examples=100, deadline=None, derandomize=True, database=None)
 

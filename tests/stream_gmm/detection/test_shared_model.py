@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from stream_gmm.detection.status import WORTH_EDGES
 from stream_gmm.engine import Engine
 from stream_gmm.settings import Settings
-from stream_gmm.status import WORTH_EDGES
 from support.batches import alerts, column, cut, judge
 from support.traffic import Judged, events_of, planted, traffic
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stream_gmm.segments.clock import DAY, HOUR
+from stream_gmm.events.durations import DAY, HOUR
 from support.batches import START, make_events
 from support.spenders import DOLLAR, Follower, between, inserted, purchases
 

@@ -6,9 +6,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import cross_val_predict
 
-from stream_gmm.segments.clock import DAY
+from stream_gmm.events.currencies import Unit
+from stream_gmm.events.durations import DAY
 from stream_gmm.segments.sampling import thin
-from stream_gmm.status import Unit
 from support.batches import START, cut, make_events
 from support.spenders import DOLLAR, Follower, between, purchases
 

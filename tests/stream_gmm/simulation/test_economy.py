@@ -8,9 +8,10 @@ import pytest
 from scipy.stats import ks_2samp
 
 from stream_gmm.decoding import Decoder
+from stream_gmm.events.durations import DAY, HOUR
 from stream_gmm.settings import Settings
 from stream_gmm.simulation import KINDS, Economy, Ledger, Profile
-from stream_gmm.simulation.ledger import DAY, HOUR, PURCHASE, REFUND, TYPES, WITHDRAWAL
+from stream_gmm.simulation.ledger import PURCHASE, REFUND, TYPES, WITHDRAWAL
 from stream_gmm.simulation.shop import COUNTRIES, CURRENCIES
 from support.batches import START
 

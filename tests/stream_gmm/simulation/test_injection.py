@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from stream_gmm.events.durations import DAY
 from stream_gmm.simulation import KINDS, inject_abuse
-from stream_gmm.simulation.ledger import DAY, DEPOSIT, REFUND, WITHDRAWAL
+from stream_gmm.simulation.ledger import DEPOSIT, REFUND, WITHDRAWAL
 from support.batches import START
 
 SIZE = 60_000

@@ -1,0 +1,78 @@
+"""Writes a simulated economy to a file, standard output or the input topic."""
+
+import argparse
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from stream_gmm.settings import Settings
+from stream_gmm.simulation import Economy
+from stream_gmm.simulation.delivery import Delivery
+
+_PARTITIONS = 6
+"""Of a new topic: enough to share out evenly among one, two or three workers."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    for name, kind, metavar, meaning in (
+        ("seed", int, "N", "the same seed gives the same events"),
+        ("players", int, "N", "active at any one time, each making an event about every other day"),
+        ("days", int, "N", "how long a span to simulate"),
+        ("abuse", float, "SHARE", "the share of events that are abuse"),
+    ):
+        default = getattr(Economy, name)
+        parser.add_argument(
+            f"--{name}", type=kind, metavar=metavar, default=default, help=f"{meaning} ({default})"
+        )
+    parser.add_argument(
+        "--live",
+        action="store_true",
+        help="let the days end today, then go on at the pace of the clock until stopped",
+    )
+    target = parser.add_mutually_exclusive_group()
+    target.add_argument(
+        "--output", type=Path, metavar="FILE", help="write JSON Lines here, not to standard output"
+    )
+    target.add_argument(
+        "--topic", action="store_true", help="write to kafka.topic, creating it if need be"
+    )
+
+
+def main(arguments: argparse.Namespace, settings: Settings) -> None:
+    economy = Economy(
+        seed=arguments.seed, players=arguments.players, days=arguments.days, abuse=arguments.abuse
+    )
+    if arguments.live:
+        start = datetime.now(UTC).date() - timedelta(arguments.days)
+        deliveries = _as_they_arrive(replace(economy, start=start, days=None).deliveries())
+    else:
+        deliveries = economy.deliveries()
+
+    if arguments.topic:
+        from ...kafka.topics import produce
+
+        produce(settings.kafka, map(_keyed_by_player, deliveries), _PARTITIONS)
+        return
+    path = arguments.output
+    with path.open("wb") if path else nullcontext(sys.stdout.buffer) as output:
+        for delivery in deliveries:
+            output.write(delivery.json_lines())
+            output.flush()
+
+
+def _as_they_arrive(deliveries: Iterable[Delivery]) -> Iterator[Delivery]:
+    for waiting in deliveries:
+        while len(waiting):
+            time.sleep(max(0, waiting.arrival[0] - time.time()))
+            due = int(waiting.arrival.searchsorted(time.time(), "right"))
+            yield waiting.take(slice(due))
+            waiting = waiting.take(slice(due, None))
+
+
+def _keyed_by_player(delivery: Delivery) -> list[tuple[bytes, bytes]]:
+    keys = map(str.encode, delivery.players())
+    return list(zip(keys, delivery.json_lines().splitlines(), strict=True))

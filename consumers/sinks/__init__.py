@@ -1,0 +1,1 @@
+"""Where results go without a broker: files, the summary and the log."""

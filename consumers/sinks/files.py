@@ -1,0 +1,51 @@
+"""Sinks that write scores, alerts and rejects to files."""
+
+import json
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+
+from stream_gmm.monitoring.outcome import Outcome
+
+from .csv_columns import csv_lines
+
+
+class ScoreFile:
+    """CSV, a line for each judged event."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        file.write(b"row,score,p_value,flagged\n")
+
+    def __call__(self, outcome: Outcome) -> None:
+        for each in outcome.verdicts:
+            columns = each.events.row, each.score, each.p_value, each.flagged.astype(np.int8)
+            self._file.write(csv_lines(columns))
+        self._file.flush()
+
+
+@dataclass
+class AlertFile:
+    """JSON Lines, each as it would be on the alerts topic."""
+
+    file: BinaryIO
+
+    def __call__(self, outcome: Outcome) -> None:
+        for verdicts in outcome.verdicts:
+            self.file.writelines(f"{each.model_dump_json()}\n".encode() for each in verdicts.alerts)
+        self.file.flush()
+
+
+@dataclass
+class RejectFile:
+    """JSON Lines: each rejected record with its place and cause."""
+
+    file: BinaryIO
+
+    def __call__(self, outcome: Outcome) -> None:
+        for reject in outcome.decoded.rejects if outcome.decoded else ():
+            record = reject.raw and reject.raw.decode(errors="backslashreplace")
+            line = {"place": reject.place, "reason": reject.reason, "detail": reject.detail}
+            self.file.write(json.dumps(line | {"record": record or ""}).encode() + b"\n")
+        self.file.flush()

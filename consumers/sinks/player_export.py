@@ -1,0 +1,74 @@
+"""Players as CSV: each one's segment, churn risk, and the summaries behind them."""
+
+import logging
+from collections.abc import Iterator
+from typing import TextIO
+
+import numpy as np
+
+from stream_gmm.columns.arrays import Floats, Ints
+from stream_gmm.columns.texts import Texts
+from stream_gmm.engine import Engine
+from stream_gmm.events.currencies import Unit
+from stream_gmm.segments import SEGMENTS, Outlook
+
+from .csv_columns import Column, csv_lines
+from .spreadsheet import as_text
+
+_log = logging.getLogger(__name__)
+
+_HEADER = (
+    "player_id,segment,churn_probability,revenue_at_risk,segment_name,membership,"
+    "transactions,spend,recent_spend,active_days,recency_days,tenure_days,currency\n"
+)
+_AT_ONCE = 8192
+
+
+def write_players(engine: Engine, file: TextIO, rows: Ints | None = None) -> None:
+    """Write these rows of the player table, or all. What is not known yet is left empty."""
+    segments, unit = engine.segments, engine.unit
+    if segments.obstacle:
+        _log.warning("churn is not known", extra={"cause": segments.obstacle})
+    named = {each.id: each.description.partition(":")[0] for each in segments.status(unit)}
+    names = Texts.of([named.get(segment, "") for segment in range(SEGMENTS)])
+    file.write(_HEADER)
+    for outlook in _outlooks(engine, rows):
+        file.write(csv_lines(_columns(outlook, names, unit)).decode())
+
+
+def _columns(outlook: Outlook, names: Texts, unit: Unit) -> list[Column]:
+    players, memberships = outlook.summaries, outlook.memberships
+    segment, membership = memberships.argmax(axis=1), memberships.max(axis=1)
+    return [
+        Texts.of(list(map(as_text, outlook.ids.tolist()))),
+        np.where(membership > 0, segment, np.nan),
+        outlook.churn.round(6),
+        _money(outlook.revenue_at_risk / unit.worth),
+        names.take(segment),
+        membership.round(3),
+        outlook.transactions,
+        _money(outlook.spend / unit.worth),
+        _money(players.recent_spend / unit.worth),
+        players.active_days.round(1),
+        players.recency.round(2),
+        players.tenure.round(2),
+        Texts.of([as_text(unit.name)]).take(np.zeros_like(segment)),
+    ]
+
+
+def most_at_risk(engine: Engine) -> Ints:
+    """All rows of the player table, the greatest revenue at risk first."""
+    risks = [outlook.revenue_at_risk for outlook in _outlooks(engine, None)]
+    return np.argsort(-np.concatenate([[], *risks]), kind="stable")
+
+
+def _outlooks(engine: Engine, rows: Ints | None) -> Iterator[Outlook]:
+    rows = np.arange(len(engine.segments)) if rows is None else rows
+    for start in range(0, len(rows), _AT_ONCE):
+        yield engine.segments.outlook(rows[start : start + _AT_ONCE])
+
+
+def _money(amounts: Floats) -> Floats:
+    """Round off the noise of sums and rates: to cents, or six digits if that keeps more."""
+    scale = 10 ** (5 - np.floor(np.log10(np.abs(amounts).clip(0.001, 1000))))
+    return np.asarray(np.rint(amounts * scale) / scale + 0.0)  # Adding zero turns -0 into 0.

@@ -1,0 +1,105 @@
+"""What a replay found, in words or as JSON."""
+
+import json
+import time
+from dataclasses import asdict
+from typing import Any
+
+from stream_gmm.monitoring.backtest import Backtest, BacktestResult
+from stream_gmm.monitoring.outcome import Outcome
+from stream_gmm.monitoring.report.incidents import Incident, Incidents
+from stream_gmm.monitoring.status import Status
+from stream_gmm.monitoring.tally import Tally
+from stream_gmm.segments.descriptions import Segment
+
+from .logging import printable
+
+_SHOWN = 5
+
+
+class Summary:
+    """A sink. It keeps the counts, and the worst incidents."""
+
+    def __init__(self, backtest: Backtest | None) -> None:
+        self._tally = Tally()
+        self._backtest = backtest
+        self._incidents = Incidents(latest=False)
+        self._started = time.perf_counter()
+
+    def __call__(self, outcome: Outcome) -> None:
+        self._tally(outcome)
+        for verdicts in outcome.verdicts:
+            self._incidents.add(verdicts)
+
+    def as_json(self, status: Status) -> str:
+        tally = self._tally
+        summary: dict[str, Any] = {
+            **vars(tally),
+            "rejected": tally.rejected.total(),
+            "rejected_by_reason": tally.rejected,
+            "players": status.players,
+            "evictions": status.evictions,
+            "currency": status.unit.name or None,
+            "segments": [asdict(segment) for segment in status.segments],
+            "seconds": round(time.perf_counter() - self._started, 3),
+        }
+        if self._backtest:
+            figures = vars(self._backtest.result())
+            summary["backtest"] = {name: each for name, each in figures.items() if name != "curve"}
+        return json.dumps(summary, indent=2)
+
+    def as_text(self, status: Status) -> str:
+        segments = sorted(status.segments, key=lambda segment: -segment.spend)[:_SHOWN]
+        sections = {
+            f"Read {self._tally.read:,} records in {time.perf_counter() - self._started:.1f} s": (
+                _counts(self._tally, status)
+            ),
+            "Against the labels": _figures(self._backtest.result()) if self._backtest else [],
+            "Worst incidents": [_incident(each) for each in self._incidents.listed[:_SHOWN]],
+            "Segments that spend most": [_segment(segment) for segment in segments],
+        }
+        return "\n\n".join(
+            "\n  ".join(map(printable, [title, *lines]))
+            for title, lines in sections.items()
+            if lines
+        )
+
+
+def _counts(tally: Tally, status: Status) -> list[str]:
+    reasons = ", ".join(f"{reason} {count:,}" for reason, count in tally.rejected.most_common())
+    rows = [
+        ("judged", tally.judged, f"from {status.players:,} players" if status.players else ""),
+        ("flagged", tally.flagged, f"{tally.flagged / max(tally.judged, 1):.2%} of those judged"),
+        ("rejected", tally.rejected.total(), reasons),
+    ]
+    occasional = [
+        ("duplicates", tally.duplicates, "repeats of an event id, counted once"),
+        ("skipped", tally.skipped, "left out by the filter"),
+        ("evicted", status.evictions, "idle players forgotten; see players.max_players"),
+    ]
+    rows += [row for row in occasional if row[1]]
+    return [f"{name:10} {count:>11,}  {note}".rstrip() for name, count, note in rows]
+
+
+def _figures(result: BacktestResult) -> list[str]:
+    figures = {
+        "ROC-AUC": result.roc_auc,
+        "average precision": result.average_precision,
+        "precision": result.precision,
+        "recall": result.recall,
+    }
+    lines = [f"{name:17} {value:.3f}" for name, value in figures.items() if value is not None]
+    return [*lines, result.caveat or f"{result.abusive:,} events are labelled as abuse"]
+
+
+def _incident(incident: Incident) -> str:
+    alert = incident.alert
+    when = f"{alert.timestamp:%Y-%m-%d %H:%M}" if alert.timestamp else ""
+    who = alert.player_id or alert.event_id or f"record {alert.offset}"
+    more = f"({incident.alerts:,} alerts)" if incident.alerts > 1 else ""
+    return "  ".join(filter(None, [when, who, alert.summary, more]))
+
+
+def _segment(segment: Segment) -> str:
+    churn = "not known yet" if segment.churn_rate is None else f"{segment.churn_rate:.0%}"
+    return f"{segment.players:>9,.0f} players, churn {churn}: {segment.description}"

@@ -1,0 +1,1 @@
+"""Arrays, text columns, the key index and compilation: what everything else stands on."""

@@ -1,0 +1,43 @@
+"""What the engine says of events."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..columns.arrays import Bools, Floats, Keys
+from ..events.batch import EventBatch
+from .alerts import Alert
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """One verdict for each of `events`, in stream order."""
+
+    events: EventBatch
+    score: Floats
+    """A negative log-likelihood in nats: higher is more anomalous."""
+    p_value: Floats
+    """The share of ordinary events expected to score at least as high."""
+    flagged: Bools
+    drifted: Bools
+    """Whether drift was above a half when the event was judged."""
+    alerts: Sequence[Alert]
+    """One for each flagged event, in order. Each is built when it is read."""
+    incidents: Keys
+    """For each alert, its `incident_id` as a number."""
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    def take(self, chosen: Bools) -> "Verdicts":
+        kept = chosen[self.flagged]
+        return Verdicts(
+            self.events.take(chosen),
+            self.score[chosen],
+            self.p_value[chosen],
+            self.flagged[chosen],
+            self.drifted[chosen],
+            [self.alerts[place] for place in np.flatnonzero(kept).tolist()],
+            self.incidents[kept],
+        )

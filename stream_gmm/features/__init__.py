@@ -1,0 +1,1 @@
+"""Baselines and counters by key, and the signals made of them."""

@@ -1,0 +1,139 @@
+"""One bounded table of players, in which history and churn each keep their own records."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
+
+from ..columns.arrays import Ints, Keys, Rows, State
+from ..columns.compiled import AHEAD, compiled, prefetch
+from ..columns.index import NOWHERE, KeyIndex, first_places
+from ..events.batch import EventBatch
+
+_PRESENCE = np.dtype([("seen", np.int64), ("partition", np.int32)])
+_EVICTED_AT_ONCE = 1 / 64
+
+
+class PlayerTable:
+    """Players fill rows 0 to `len(self) - 1`, and a new player's records are all zero.
+
+    When the table is full the longest idle players make room, and others move into their rows,
+    so a row number holds only until the next batch. Idleness is counted in events, which no
+    wrong timestamp can upset.
+    """
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._index = KeyIndex(capacity)
+        self._columns: dict[str, Rows] = {}
+        self._events = 0
+        self.evictions = 0
+        self.strays = 0
+        self._columns["id"] = np.zeros(0, np.dtypes.StringDType())
+        self.add_column("presence", _PRESENCE)
+
+    def add_column(self, name: str, dtype: np.dtype[Any]) -> None:
+        # The operating system provides zeroed pages as they are touched: unused rows cost nothing.
+        self._columns[name] = np.zeros(self._capacity, dtype)
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def __getitem__(self, column: str) -> Rows:
+        """A writable view of every player's record in that column."""
+        return self._columns[column][: len(self)]
+
+    @property
+    def keys(self) -> Keys:
+        """The hash of each row's player id."""
+        return self._index.keys
+
+    def rows_of(self, keys: Keys) -> Ints:
+        """Each player's row, or `NOWHERE`."""
+        return self._index.find(keys)
+
+    def admit(self, events: EventBatch) -> Iterator[tuple[EventBatch, Ints]]:
+        """Yield the events with their players' rows, in parts where players must be evicted."""
+        while True:
+            known = len(self)
+            rows = self._index.add(events.player.keys)
+            part = events if len(rows) == len(events) else events.take(slice(len(rows)))
+            self._enrol(part, rows, known)
+            if len(part):
+                yield part, rows
+            if part is events:
+                return
+            events = events.take(slice(len(rows), None))
+            self._evict()
+
+    def _enrol(self, events: EventBatch, rows: Ints, known: int) -> None:
+        self.strays += _mark_present(self["presence"], rows, events.partition, self._events)
+        self._events += len(rows)
+        if len(self) > known:
+            self._make_room_for_ids()
+            self["id"][known:] = list(events.player.take(first_places(rows, known)))
+
+    def _make_room_for_ids(self) -> None:
+        """They grow with use, since freeing a column of text visits every one of its rows."""
+        ids = self._columns["id"]
+        if len(ids) < len(self):
+            self._columns["id"] = np.zeros(min(4 * len(self), self._capacity), ids.dtype)
+            self._columns["id"][: len(ids)] = ids
+
+    def _evict(self) -> None:
+        count = max(1, int(len(self) * _EVICTED_AT_ONCE))
+        size = len(self) - count
+        idle = np.zeros(len(self), np.bool_)
+        idle[np.argpartition(self["presence"]["seen"], count - 1)[:count]] = True
+        vacated, moving = np.flatnonzero(idle[:size]), size + np.flatnonzero(~idle[size:])
+        keys = self._index.keys
+        for column in (keys, *self._columns.values()):
+            column[vacated] = column[moving]
+            column[size : size + count] = np.zeros(1, column.dtype)
+        self._index.reset(keys[:size])
+        self.evictions += count
+
+    def state(self) -> State:
+        return {
+            "keys": self._index.keys.copy(),
+            "columns": {name: self[name].copy() for name in self._columns},
+            "events": self._events,
+            "evictions": self.evictions,
+            "strays": self.strays,
+        }
+
+    def absorb(self, state: State, partitions: Collection[int] | None) -> None:
+        """Take in saved players: all, or those last seen on these partitions."""
+        presence = state["columns"]["presence"]
+        chosen = np.arange(len(presence))
+        if partitions is not None:
+            chosen = chosen[np.isin(presence["partition"], list(partitions))]
+        chosen = chosen[self._index.find(state["keys"][chosen]) == NOWHERE]
+        surplus = max(0, len(self) + len(chosen) - self._capacity)
+        if surplus:
+            chosen = chosen[np.argsort(presence["seen"][chosen])[surplus:]]
+        known = len(self)
+        self._index.add(state["keys"][chosen])
+        self._make_room_for_ids()
+        for name, column in state["columns"].items():
+            self[name][known:] = column[chosen]
+        # Line the two event counts up at their ends, so that idleness stays comparable.
+        events = max(self._events, state["events"])
+        self["presence"]["seen"][:known] += events - self._events
+        self["presence"]["seen"][known:] += events - state["events"]
+        self._events = events
+        self.evictions = max(self.evictions, state["evictions"]) + surplus
+        self.strays = max(self.strays, state["strays"])
+
+
+@compiled
+def _mark_present(presence: Rows, rows: Ints, partitions: Ints, before: int) -> int:
+    """Note where and when each player was seen; count those who changed partition."""
+    strays = 0
+    for i in range(len(rows)):
+        prefetch(presence, rows[min(i + AHEAD, len(rows) - 1)])
+        player = presence[rows[i]]
+        strays += player.seen > 0 and player.partition != partitions[i]
+        player.seen = before + i + 1
+        player.partition = partitions[i]
+    return strays

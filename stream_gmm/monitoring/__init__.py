@@ -1,0 +1,1 @@
+"""What the engine shows of itself: its status, backtests, metrics and the report."""

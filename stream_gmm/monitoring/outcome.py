@@ -1,0 +1,22 @@
+"""What became of one batch of records: the one thing that every sink is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from ..detection.verdicts import Verdicts
+from ..events.batch import Decoded
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    decoded: Decoded | None
+    """None at the end of a log, when only events held by the warm-up remain."""
+    duplicates: int
+    verdicts: list[Verdicts]
+    """In stream order. The warm-up's events come later than the batch that brought them."""
+    seconds: float
+    """How long the engine took."""
+
+
+Sink: TypeAlias = Callable[[Outcome], None]

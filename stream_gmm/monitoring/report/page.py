@@ -1,0 +1,29 @@
+"""A still copy of all that the page shows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...columns.arrays import Ints
+from ...events.batch import Reject
+from ...settings import Settings
+from ..backtest import BacktestResult
+from ..status import Status
+from ..tally import Tally
+from .incidents import Incident
+from .timeline import Buckets
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    settings: Settings
+    live: bool
+    status: Status
+    tally: Tally
+    buckets: Buckets
+    amounts: Ints
+    """Events by their worth: below the first of `WORTH_EDGES`, in each bin, and above the last."""
+    incidents: tuple[Incident, ...]
+    flagged_worth: float
+    first_rejects: Mapping[str, Reject]
+    """By reason."""
+    backtest: BacktestResult | None

@@ -1,0 +1,61 @@
+"""Gathers what the page shows, as the stream goes by."""
+
+from copy import deepcopy
+
+import numpy as np
+
+from ...detection.status import WORTH_EDGES
+from ...events.batch import Reject
+from ...settings import Settings
+from ..backtest import Backtest
+from ..outcome import Outcome
+from ..status import Status
+from ..tally import Tally
+from .incidents import Incidents
+from .page import Page
+from .timeline import Timeline
+
+_ALL_EDGES = np.concatenate([[-np.inf], WORTH_EDGES, [np.inf]])
+
+
+class Report:
+    """A sink of bounded size. The `backtest` is only read: make it a sink too.
+
+    A `live` page reloads itself, and lists the latest incidents in place of the worst.
+    """
+
+    def __init__(
+        self, settings: Settings, backtest: Backtest | None = None, *, live: bool = False
+    ) -> None:
+        self._settings, self._backtest, self._live = settings, backtest, live
+        self._tally = Tally()
+        self._timeline = Timeline(dated=bool(settings.events.time))
+        self._incidents = Incidents(latest=live)
+        self._amounts = np.zeros(len(WORTH_EDGES) + 1, np.int64)
+        self._first_rejects: dict[str, Reject] = {}
+
+    def __call__(self, outcome: Outcome) -> None:
+        self._tally(outcome)
+        for reject in outcome.decoded.rejects if outcome.decoded else ():
+            self._first_rejects.setdefault(reject.reason, reject)
+        for verdicts in outcome.verdicts:
+            self._timeline.add(verdicts)
+            self._incidents.add(verdicts)
+            # Sorting and looking up the edges is several times faster than looking up each amount.
+            below = np.sort(verdicts.events.worth).searchsorted(_ALL_EDGES)
+            self._amounts += below[1:] - below[:-1]
+
+    def freeze(self, status: Status) -> Page:
+        """A cheap copy, taken on the scoring thread, that any other thread may draw."""
+        return Page(
+            settings=self._settings,
+            live=self._live,
+            status=status,
+            tally=deepcopy(self._tally),
+            buckets=self._timeline.buckets(),
+            amounts=self._amounts.copy(),
+            incidents=self._incidents.listed,
+            flagged_worth=self._incidents.worth,
+            first_rejects=dict(self._first_rejects),
+            backtest=self._backtest.result() if self._backtest else None,
+        )

@@ -1,0 +1,177 @@
+import pickle
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from stream_gmm.consumers.loop import pump
+from stream_gmm.engine import Engine
+from stream_gmm.events.batch import Decoded, EventBatch
+from stream_gmm.monitoring.backtest import Backtest
+from stream_gmm.monitoring.report import Report, render
+from stream_gmm.segments.descriptions import Segment
+from stream_gmm.settings import Settings
+from stream_gmm.simulation import Economy
+from support.batches import START, alerts, cut, make_events
+
+DAY = 86400
+YEAR_2099 = 4_070_908_800
+
+
+def page_of(batches, *, end=True, live=False, sinks=(), **sections):
+    settings = Settings(**sections)
+    engine, report = Engine(settings), Report(settings, live=live)
+    pump([*map(Decoded, batches), *[None] * end], engine, [report, *sinks])
+    return report.freeze(engine.status())
+
+
+def section(page, name):
+    """The words in one part of the page, tick labels among them; empty if it is not there."""
+    found = re.search(rf'<(\w+) id="{name}">(.*?)</\1>', render(page, show_players=True), re.DOTALL)
+    return " ".join(re.sub("<.*?>", " ", found[2]).split()) if found else ""
+
+
+def amounts(size):
+    return np.random.default_rng(0).lognormal(2, 1, size)
+
+
+@pytest.fixture(scope="module")
+def economy():
+    batches = Economy(players=2000, days=8, abuse=0.03).batches()
+    return EventBatch.join([decoded.events for decoded, _ in batches])
+
+
+def test_the_charts_count_every_event_and_every_flag(economy):
+    page = page_of(cut(economy, [1, 500, 3000]))
+    events, flagged, _ = page.buckets.for_display().sums.sum(axis=1)
+    assert events == page.amounts.sum() == len(economy)
+    assert flagged == page.tally.flagged > 0
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_the_worst_incidents_are_listed_or_when_live_the_latest(economy, live):
+    verdicts = []
+    batches = cut(economy, range(100, len(economy), 211))
+    sinks = [lambda outcome: verdicts.extend(outcome.verdicts)]
+    page = page_of(batches, live=live, sinks=sinks, detection={"alert_rate": 0.02})
+    incidents = defaultdict(list)
+    for alert in alerts(verdicts):
+        incidents[alert.incident_id].append(alert)
+    assert len(incidents) > 8
+
+    def rank(name):
+        return max(alert.offset if live else alert.score for alert in incidents[name])
+
+    expected = [(name, len(incidents[name])) for name in sorted(incidents, key=rank, reverse=True)]
+    assert [(each.alert.incident_id, each.alerts) for each in page.incidents] == expected[:8]
+
+
+def test_a_frozen_page_stays_as_it_was_while_the_stream_goes_on(economy):
+    engine, backtest = Engine(Settings()), Backtest()
+    report = Report(Settings(), backtest)
+    first, second = (Decoded(part, labels=part.amount > 99) for part in cut(economy, [3000]))
+    pump([first], engine, [backtest, report])
+    page = report.freeze(engine.status())
+    before = render(page, show_players=True)
+    pump([second], engine, [backtest, report])
+    assert render(page, show_players=True) == before
+
+
+def test_neither_the_sink_nor_the_page_grows_with_the_log(monkeypatch):
+    monkeypatch.setattr("stream_gmm.monitoring.report.incidents._REMEMBERED", 50)
+    settings = Settings(detection={"alert_rate": 0.1})
+    engine, report, sizes = Engine(settings), Report(settings), []
+    for rows in np.split(np.arange(100_000), [10_000]):
+        events = make_events(first_row=rows[0], time=START + 600 * rows, amount=amounts(len(rows)))
+        pump([Decoded(events)], engine, [report])
+        sizes.append([len(pickle.dumps(report)), len(render(report.freeze(engine.status())))])
+    assert (np.divide(sizes[1], sizes[0]) < 1.3).all()
+
+
+@pytest.mark.parametrize("stray", [0, YEAR_2099])
+def test_a_stray_date_changes_neither_the_axis_nor_the_detail(stray):
+    times = START + 10.0 * np.arange(2000)
+    times[700] = stray
+    flags = section(page_of([make_events(time=times, amount=amounts(2000))]), "flags")
+    assert "per 5 minutes" in flags
+    assert "1 Mar 02:00 04:00" in flags
+    assert "far from the rest are not drawn: 1." in flags
+
+
+def test_a_log_of_dates_has_a_bar_a_day():
+    page = page_of([make_events(time=START + np.arange(300) // 30 * DAY)])
+    assert "Events per day" in section(page, "events")
+
+
+def test_amounts_are_shown_in_the_currency_that_most_events_use():
+    page = page_of([make_events(amount=np.tile([160, 800, 12_000], 50), currency="JPY")])
+    assert re.search("Amounts in JPY .* 1k .*10k", section(page, "amounts"))
+
+
+def test_negative_amounts_mirror_the_axis_around_zero():
+    page = page_of([make_events(amount=np.tile([-120, -8, 0, 8, 120], 50))])
+    assert "-100 -30 -10 0 10 30 100" in section(page, "amounts")
+
+
+@pytest.mark.parametrize("amount", [0, -5, 1e-9, 1e15])
+def test_a_log_of_one_odd_event_has_a_page(amount):
+    page = page_of([make_events(1, amount=amount)])
+    assert "100%" in section(page, "amounts")
+    assert "1 read: 1 judged" in section(page, "records")
+
+
+@pytest.mark.parametrize("size", [0, 250])
+def test_the_warm_up_shows_its_progress_and_no_charts(size):
+    page = page_of([make_events(size)], end=False, detection={"warmup_events": 1000})
+    assert f"Warming up: {size // 10}%" in section(page, "warm-up")
+    assert ("250 waiting" in section(page, "records")) == bool(size)
+    assert "<svg" not in render(page)
+
+
+def test_a_table_of_numbers_is_charted_by_row_with_no_word_of_money_or_players():
+    numbers = np.random.default_rng(0).normal(size=(3000, 2))
+    numbers[2000] = 50
+    table = make_events(numeric=numbers, player="", time=np.nan, amount=np.nan, categorical=[])
+    absent = dict.fromkeys(["player", "time", "amount"], False)
+    page = page_of([table], events={**absent, "numeric": ["x", "y"], "categorical": []})
+    assert "per 50 events" in section(page, "flags")
+    assert "record 2000" in section(page, "incidents")
+    assert not re.search("Money|Players|Amounts|UTC|nan", render(page, show_players=True))
+
+
+@pytest.mark.parametrize(
+    ("rates", "headline", "cell"),
+    [((None, None), "not known yet", "not known yet"), ((0.1, 0.5), "40% likely", "50%")],
+)
+def test_churn_is_shown_only_once_it_is_known(rates, headline, cell):
+    segments = (
+        Segment(0, "whales", players=10, spend=900, typical={}, churn_rate=rates[0]),
+        Segment(1, "minnows", players=30, spend=60, typical={}, churn_rate=rates[1]),
+    )
+    page = page_of([make_events(20)])
+    page = replace(page, status=replace(page.status, segments=segments))
+    assert headline in section(page, "headlines")
+    assert f"minnows #1 30 60 {cell}" in section(page, "segments")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_times_and_amounts_of_any_scale_give_finite_charts_with_labelled_axes(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.choice([2, 30, 6000])
+    times = rng.choice([0, START]) + rng.random(size) * 10 ** rng.uniform(-1, 11)
+    sizes = rng.lognormal(rng.uniform(-3, 10), rng.choice([0, 1, 4]), size)
+    page = page_of([make_events(time=times, amount=sizes * rng.choice([-1, 0, 1, 1], size))])
+    charts = re.findall("<svg.*?</svg>", render(page))
+    assert len(charts) == 4
+    assert page.buckets.sums[0].sum() == size
+    for chart in charts:
+        assert not re.search("nan|inf|None", chart)
+        assert 1 <= chart.partition('class="axis x')[2].count("<text") <= 10
+
+
+def test_a_worker_in_trouble_says_so():
+    page = page_of([], live=True)
+    assert "not ready: no broker answers" in render(page, trouble="no broker answers")
+    assert "not ready" not in render(page)
