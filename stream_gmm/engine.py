@@ -55,7 +55,7 @@ class Engine:
 
     def process(self, events: EventBatch) -> list[Verdicts]:
         """Judge these events, with any that the warm-up held back and can now let go."""
-        fresh = self._recent.drop_repeats(events)
+        fresh = self._recent.drop_duplicates(events)
         self.duplicates += len(events) - len(fresh)
         if self.ready and not self.held:
             return list(self._judge(fresh)) if len(fresh) else []
@@ -93,8 +93,8 @@ class Engine:
         return len(self._players) if self._has_players else 0
 
     @property
-    def strays(self) -> int:
-        return self._players.strays
+    def partition_changes(self) -> int:
+        return self._players.partition_changes
 
     def status(self) -> Status:
         """It surveys the players, which takes some milliseconds."""
@@ -106,7 +106,7 @@ class Engine:
             unit=unit,
             players=self.players,
             evictions=self._players.evictions,
-            strays=self.strays,
+            partition_changes=self.partition_changes,
         )
 
     def unjudged_offsets(self) -> dict[int, int]:

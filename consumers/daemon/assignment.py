@@ -11,21 +11,21 @@ from stream_gmm.snapshots import Lineage, Snapshot
 
 from ..kafka.client import Offsets
 from ..loop import pump
-from .offsets import Bookmarks
+from .offsets import OffsetTracker
 
 
-class Tenure:
+class Assignment:
     """An engine, where its state came from, and the records that it reflects."""
 
-    def __init__(self, engine: Engine, lineage: Lineage, bookmarks: Bookmarks) -> None:
-        self.engine, self.lineage, self.bookmarks = engine, lineage, bookmarks
-        self.partitions = sorted(bookmarks)
+    def __init__(self, engine: Engine, lineage: Lineage, tracker: OffsetTracker) -> None:
+        self.engine, self.lineage, self.tracker = engine, lineage, tracker
+        self.partitions = sorted(tracker)
         self.events = 0
         """Since the model was last sent to the other workers."""
         self.in_step = False
         """Whether the reader is known to be at the bookmarks."""
         self.committed: tuple[Offsets, float] | None = None
-        self.strays = engine.strays
+        self.partition_changes = engine.partition_changes
 
     def judge(self, decoded: Decoded, sinks: Sequence[Sink], *, again: bool) -> None:
         """Let the sinks hear only what no worker has published. `again` marks a catch-up."""
@@ -43,9 +43,9 @@ class Tenure:
         self.events += len(decoded.events)
 
     def snapshot(self, keyed_for: int | None) -> Snapshot:
-        marks = {partition: each.mark for partition, each in self.bookmarks.items()}
-        return self.lineage.capture(self.engine, self.bookmarks.offsets, marks, keyed_for)
+        marks = {partition: each.mark for partition, each in self.tracker.items()}
+        return self.lineage.capture(self.engine, self.tracker.offsets, marks, keyed_for)
 
     def _unpublished(self, verdicts: Verdicts) -> Verdicts:
-        new = self.bookmarks.unpublished(verdicts.events.partition, verdicts.events.offset)
+        new = self.tracker.unpublished(verdicts.events.partition, verdicts.events.offset)
         return verdicts if new.all() else verdicts.take(new)

@@ -9,7 +9,7 @@ from stream_gmm.columns.arrays import State
 from stream_gmm.settings.snapshots import SnapshotSettings
 from stream_gmm.snapshots import Snapshot, SnapshotStore
 
-from .assignment import Tenure
+from .assignment import Assignment
 from .health import Health, Trouble
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ _HAND_OVER_SECONDS = 15
 """Well within the group's time-out. After it, the next owner starts from an older snapshot."""
 
 
-class Archivist:
+class Checkpointer:
     """One job runs at a time, so a slow store never makes copies of the state pile up."""
 
     def __init__(self, store: SnapshotStore, settings: SnapshotSettings, health: Health) -> None:
@@ -30,13 +30,13 @@ class Archivist:
         self._revert: State | None = None
         self._saved = self._looked = 0.0
 
-    def tend(self, tenure: Tenure) -> bool:
+    def tend(self, assignment: Assignment) -> bool:
         """Apply any revert, and say whether a snapshot is due. A tenure's first is due at once."""
         if not self._job.done():
             return False
         self._job.result()
-        tenure.lineage.honour(self._revert, tenure.engine)
-        if not tenure.lineage.sequence:
+        assignment.lineage.honour(self._revert, assignment.engine)
+        if not assignment.lineage.sequence:
             return True
         now, interval = time.monotonic(), self._settings.interval_seconds
         if now - self._looked >= _REVERT_SECONDS:

@@ -6,7 +6,7 @@ from ..kafka.client import NEWEST, Admin, BrokerError, Offsets, Topic
 from .health import Health, Trouble
 
 
-class Watch:
+class LagMonitor:
     """It has its own thread: scoring never waits for it, and lag stays true while scoring waits."""
 
     def __init__(self, admin: Admin, name: str, topic: Topic, health: Health) -> None:

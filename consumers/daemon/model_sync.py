@@ -10,9 +10,9 @@ import time
 
 from stream_gmm.columns.arrays import State
 
-from .assignment import Tenure
-from .model_topic import Channel
-from .partitioning import Keying
+from .assignment import Assignment
+from .model_topic import ModelTopic
+from .partitioning import PartitioningCheck
 
 log = logging.getLogger(__name__)
 
@@ -20,9 +20,9 @@ _ROUND_SECONDS = 5
 _NEARLY_ALL = 0.9
 
 
-class Peers:
-    def __init__(self, channel: Channel, keying: Keying) -> None:
-        self._channel, self.keying = channel, keying
+class ModelSync:
+    def __init__(self, model_topic: ModelTopic, partitioning: PartitioningCheck) -> None:
+        self._model_topic, self.partitioning = model_topic, partitioning
         self.may_split = True
         """While it is false, the leader reads all partitions and the others stand by."""
         self._latest: State | None = None
@@ -33,84 +33,84 @@ class Peers:
     @property
     def keyed_for(self) -> int | None:
         """See `Header.keyed_for`."""
-        return self.keying.partitions if self._players_stay() else 0
+        return self.partitioning.partitions if self._players_stay() else 0
 
-    def splits_players(self, tenure: Tenure) -> bool:
-        return self._is_shared(tenure) and not self._players_stay()
+    def splits_players(self, assignment: Assignment) -> bool:
+        return self._is_shared(assignment) and not self._players_stay()
 
-    def listen(self, tenure: Tenure | None) -> None:
-        for note in self._channel.listen():
+    def listen(self, assignment: Assignment | None) -> None:
+        for note in self._model_topic.listen():
             if note.get("may_split", self.may_split) != self.may_split:
                 self.may_split = note["may_split"]
-                self.keying.defer(self.may_split)
+                self.partitioning.defer(self.may_split)
             if note.get("model"):
                 self._latest = note
-            if tenure and "role" in note:
-                self._hear(note, tenure)
-        if tenure and self._latest:
-            if not tenure.engine.ready:
+            if assignment and "role" in note:
+                self._hear(note, assignment)
+        if assignment and self._latest:
+            if not assignment.engine.ready:
                 log.info("starting with another worker's model")
-                self._adopt(self._latest, tenure)
+                self._adopt(self._latest, assignment)
             self._latest = None
 
     def review_keys(self) -> None:
         """Tell the others if the evidence has turned."""
-        by_player = self.keying.by_player
+        by_player = self.partitioning.by_player
         if by_player is not None and by_player != self.may_split:
-            self._channel.say({"may_split": by_player})
+            self._model_topic.say({"may_split": by_player})
             self.may_split = by_player
 
-    def round_is_due(self, tenure: Tenure, at_most_seconds: float) -> bool:
+    def round_is_due(self, assignment: Assignment, at_most_seconds: float) -> bool:
         due = time.monotonic() - self._led >= min(_ROUND_SECONDS, at_most_seconds)
-        return due and 0 in tenure.partitions and self._is_shared(tenure)
+        return due and 0 in assignment.partitions and self._is_shared(assignment)
 
-    def lead(self, tenure: Tenure) -> None:
-        self._led, self._blended = time.monotonic(), tenure.events
-        self._say("leader", tenure)
+    def lead(self, assignment: Assignment) -> None:
+        self._led, self._blended = time.monotonic(), assignment.events
+        self._say("leader", assignment)
 
-    def hand_over(self, tenure: Tenure) -> None:
+    def hand_over(self, assignment: Assignment) -> None:
         """Leave a model for newcomers that find no snapshot, and warn them of the keys."""
         if not self._players_stay():
-            self._channel.say({"may_split": False})
-        self._say("leaving", tenure)
+            self._model_topic.say({"may_split": False})
+        self._say("leaving", assignment)
 
     def _players_stay(self) -> bool:
-        return self.may_split and self.keying.by_player is not False
+        return self.may_split and self.partitioning.by_player is not False
 
-    def _is_shared(self, tenure: Tenure) -> bool:
-        return len(tenure.partitions) < (self.keying.partitions or 0)
+    def _is_shared(self, assignment: Assignment) -> bool:
+        return len(assignment.partitions) < (self.partitioning.partitions or 0)
 
-    def _say(self, role: str, tenure: Tenure) -> None:
-        self._channel.say(
+    def _say(self, role: str, assignment: Assignment) -> None:
+        self._model_topic.say(
             {
                 "role": role,
-                "model": tenure.engine.model() if tenure.engine.ready else None,
-                "revision": tenure.lineage.revision,
-                "events": tenure.events,
-                "players": self.keying.sample(),
+                "model": assignment.engine.model() if assignment.engine.ready else None,
+                "revision": assignment.lineage.revision,
+                "events": assignment.events,
+                "players": self.partitioning.sample(),
             }
         )
-        tenure.events = 0
+        assignment.events = 0
 
-    def _hear(self, note: State, tenure: Tenure) -> None:
-        self.keying.compare(note["players"])
-        newer = note["revision"] - tenure.lineage.revision
-        leading = 0 in tenure.partitions
+    def _hear(self, note: State, assignment: Assignment) -> None:
+        self.partitioning.compare(note["players"])
+        newer = note["revision"] - assignment.lineage.revision
+        leading = 0 in assignment.partitions
         if note["role"] == "leader" and not leading:
-            self._say("follower", tenure)
+            self._say("follower", assignment)
         if not note["model"] or newer < 0:
             return
         if newer or (note["role"] == "leader" and not leading):
-            self._adopt(note, tenure)
+            self._adopt(note, assignment)
         elif note["role"] == "follower" and leading and note["events"]:
             self._blended += note["events"]
             share = note["events"] / self._blended
             # A blend keeps the leader's components, which an idle leader never brings up to date.
-            if share > _NEARLY_ALL or not tenure.engine.ready:
-                self._adopt(note, tenure)
+            if share > _NEARLY_ALL or not assignment.engine.ready:
+                self._adopt(note, assignment)
             else:
-                tenure.engine.merge(note["model"], share)
+                assignment.engine.merge(note["model"], share)
 
-    def _adopt(self, note: State, tenure: Tenure) -> None:
-        tenure.engine.adopt(note["model"])
-        tenure.lineage.revision = note["revision"]
+    def _adopt(self, note: State, assignment: Assignment) -> None:
+        assignment.engine.adopt(note["model"])
+        assignment.lineage.revision = note["revision"]

@@ -20,7 +20,7 @@ from .connections import Connections
 log = logging.getLogger(__name__)
 
 
-class Channel:
+class ModelTopic:
     """Old notes are never read, so none can undo a revert or outlive a fresh start."""
 
     def __init__(self, settings: Settings, kafka: Connections) -> None:

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Bookmark:
+class PartitionOffsets:
     offset: int = 0
     """The first record that the state does not reflect."""
     published: int = 0
@@ -62,7 +62,7 @@ class Bookmark:
         return None
 
 
-class Bookmarks(dict[int, Bookmark]):
+class OffsetTracker(dict[int, PartitionOffsets]):
     """By partition."""
 
     @classmethod
@@ -70,7 +70,8 @@ class Bookmarks(dict[int, Bookmark]):
         cls, partitions: Collection[int], sources: dict[int, Header], committed: Offsets
     ) -> Self:
         found = {
-            p: Bookmark.saved(sources[p], p) if p in sources else Bookmark() for p in partitions
+            p: PartitionOffsets.saved(sources[p], p) if p in sources else PartitionOffsets()
+            for p in partitions
         }
         for partition, offset in committed.items():
             found[partition].published = offset

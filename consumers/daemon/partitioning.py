@@ -15,7 +15,7 @@ _PRODUCERS_NOTICE_SECONDS = 600
 """Twice the time in which Kafka's producers notice added partitions, by default."""
 
 
-class Keying:
+class PartitioningCheck:
     """The key need not be the player's id, so long as a player always has the same one.
 
     An event is misplaced if it has no key, or another key or partition than its player's last.
@@ -45,9 +45,9 @@ class Keying:
             self._moving_until = time.monotonic() + _PRODUCERS_NOTICE_SECONDS
         self.partitions = partitions
 
-    def count_strays(self, strays: int) -> None:
+    def count_partition_changes(self, partition_changes: int) -> None:
         """The engine sees players move even when they were last here months ago."""
-        self._misplaced += strays * self._sampled_share
+        self._misplaced += partition_changes * self._sampled_share
 
     def observe(self, records: Records, events: EventBatch) -> None:
         """Check the first events of a batch."""

@@ -16,12 +16,12 @@ from stream_gmm.columns.texts import Octets, Texts
 from stream_gmm.decoding.arrow import to_arrow, to_numpy, to_texts
 from stream_gmm.decoding.fields import Fields
 from stream_gmm.decoding.json_scan import QUOTE
-from stream_gmm.decoding.reasons import MAX_RECORD_BYTES, Reason
+from stream_gmm.decoding.reasons import MAX_RECORD_BYTES, RejectReason
 from stream_gmm.decoding.records import TOO_LARGE, Column, Fault, Table
 from stream_gmm.events.paths import is_path
 
 from .frames import frames, without_blanks
-from .header import Header, find_column
+from .header import TableHeader, find_column
 
 MAX_ROW_LINES = 100
 
@@ -32,7 +32,7 @@ _Cells: TypeAlias = dict[int | None, Texts]
 class CsvLog:
     has_header = True
 
-    def __init__(self, name: str, header: Header, blocks: Iterator[bytes], row: int) -> None:
+    def __init__(self, name: str, header: TableHeader, blocks: Iterator[bytes], row: int) -> None:
         self._header = header
         self._lines_above, self._heading = header.line + 1, b""
         self._frames = frames(name, blocks, self._cut, row)
@@ -93,7 +93,10 @@ class CsvLog:
         sound = fit & self._whole(rows)
         at, absent = np.flatnonzero(sound), Texts.absent(len(rows))
         cells = {k: absent.put(at, each) for k, each in self._cells(rows.take(at), read).items()}
-        wrong = Reason.MALFORMED, f"the row does not have {len(self._header.names)} whole cells"
+        wrong = (
+            RejectReason.MALFORMED,
+            f"the row does not have {len(self._header.names)} whole cells",
+        )
         return cells, {i: wrong if fit[i] else TOO_LARGE for i in np.flatnonzero(~sound).tolist()}
 
     def _whole(self, rows: Texts) -> Bools:

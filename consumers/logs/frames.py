@@ -27,7 +27,7 @@ The last line is unfinished, and empty at the end of the log.
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class Chunk:
     log: str
     records: Texts
     row: Ints
@@ -46,14 +46,14 @@ class Frame:
         return Table(columns, faults, self.row, partition, self.row, self.raws, places=self.places)
 
 
-def frames(log: str, blocks: Iterable[bytes], cut: Cut, row: int) -> Iterator[Frame]:
+def frames(log: str, blocks: Iterable[bytes], cut: Cut, row: int) -> Iterator[Chunk]:
     rest, line = b"", 1
     for block in chain(blocks, [None]):
         lines = split_lines(rest + (b"\n" if block is None else block))
         records, used = cut(lines, block is None)
         for start in range(0, len(records), _MOST_RECORDS):
             some = records.take(slice(start, start + _MOST_RECORDS))
-            yield Frame(log, some, row + np.arange(len(some)), line, lines.starts)
+            yield Chunk(log, some, row + np.arange(len(some)), line, lines.starts)
             row += len(some)
         line += int(lines.starts.searchsorted(used, side="right")) - 1
         # Of an endless line, keep only enough to show that it is too long.

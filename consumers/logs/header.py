@@ -13,7 +13,7 @@ HEAD_LINES = 50
 _DELIMITERS = ",\t;|"
 
 
-class Header(NamedTuple):
+class TableHeader(NamedTuple):
     line: int
     """From 0."""
     delimiter: str
@@ -33,7 +33,7 @@ def find_column(names: Sequence[str], path: str) -> int | None:
     return found[0] if found else None
 
 
-def find_header(head: bytes, expected: Collection[str]) -> Header:
+def find_header(head: bytes, expected: Collection[str]) -> TableHeader:
     """Choose the line with the most expected names, or else the most names over rows as wide.
 
     >>> find_header(b"Sales, March\\n\\nwho;paid\\n7;4,99\\n", [])
@@ -54,7 +54,7 @@ def find_header(head: bytes, expected: Collection[str]) -> Header:
     if not any(merit((line, delimiter))[:3]):
         raise StreamGMMError("it is not JSON or Parquet, and no line names the columns of a table.")
     names, *below = tables[delimiter][line:]
-    return Header(line, delimiter, _as_wide_as_rows(names, [row for row in below if any(row)]))
+    return TableHeader(line, delimiter, _as_wide_as_rows(names, [row for row in below if any(row)]))
 
 
 def _as_wide_as_rows(names: list[str], rows: list[list[str]]) -> list[str]:

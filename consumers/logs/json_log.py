@@ -11,15 +11,15 @@ from typing import Any
 from stream_gmm.decoding import Records
 from stream_gmm.decoding.fields import Fields, paths_in
 from stream_gmm.decoding.json_records import JsonRecords, tabulate
-from stream_gmm.decoding.reasons import Reason
+from stream_gmm.decoding.reasons import RejectReason
 from stream_gmm.decoding.records import Table
 from stream_gmm.events.paths import KEY, TIMESTAMP
 
 from .envelopes import Unwrapped, as_records, from_console, from_envelope, is_envelope
-from .frames import Frame, cut_lines, cut_values, frames
+from .frames import Chunk, cut_lines, cut_values, frames
 
 _SAMPLED = 1000
-_NO_ENVELOPE = Reason.MALFORMED, "the record is not a whole Kafka record"
+_NO_ENVELOPE = RejectReason.MALFORMED, "the record is not a whole Kafka record"
 
 _SPREAD = re.compile(
     rb"""(?: \xef\xbb\xbf )? \s* (?:
@@ -71,7 +71,7 @@ class JsonLog:
                 events = JsonRecords(frame.records, fields.outer)
                 yield frame.table(fields.read(events), events.faults())
 
-    def _records(self, frame: Frame) -> tuple[Records, list[int]]:
+    def _records(self, frame: Chunk) -> tuple[Records, list[int]]:
         """The Kafka records in a frame, and which of them could not be unwrapped."""
         assert self._unwrap
         raws, rows = frame.records.raw(), frame.row.tolist()

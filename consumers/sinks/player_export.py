@@ -10,7 +10,7 @@ from stream_gmm.columns.arrays import Floats, Ints
 from stream_gmm.columns.texts import Texts
 from stream_gmm.engine import Engine
 from stream_gmm.events.currencies import Unit
-from stream_gmm.segments import SEGMENTS, Outlook
+from stream_gmm.segments import SEGMENTS, ChurnForecast
 
 from .csv_columns import Column, csv_lines
 from .spreadsheet import as_text
@@ -36,19 +36,19 @@ def write_players(engine: Engine, file: TextIO, rows: Ints | None = None) -> Non
         file.write(csv_lines(_columns(outlook, names, unit)).decode())
 
 
-def _columns(outlook: Outlook, names: Texts, unit: Unit) -> list[Column]:
+def _columns(outlook: ChurnForecast, names: Texts, unit: Unit) -> list[Column]:
     players, memberships = outlook.summaries, outlook.memberships
     segment, membership = memberships.argmax(axis=1), memberships.max(axis=1)
     return [
         Texts.of(list(map(as_text, outlook.ids.tolist()))),
         np.where(membership > 0, segment, np.nan),
         outlook.churn.round(6),
-        _money(outlook.revenue_at_risk / unit.worth),
+        _money(outlook.revenue_at_risk / unit.dollars),
         names.take(segment),
         membership.round(3),
         outlook.transactions,
-        _money(outlook.spend / unit.worth),
-        _money(players.recent_spend / unit.worth),
+        _money(outlook.spend / unit.dollars),
+        _money(players.recent_spend / unit.dollars),
         players.active_days.round(1),
         players.recency.round(2),
         players.tenure.round(2),
@@ -62,7 +62,7 @@ def most_at_risk(engine: Engine) -> Ints:
     return np.argsort(-np.concatenate([[], *risks]), kind="stable")
 
 
-def _outlooks(engine: Engine, rows: Ints | None) -> Iterator[Outlook]:
+def _outlooks(engine: Engine, rows: Ints | None) -> Iterator[ChurnForecast]:
     rows = np.arange(len(engine.segments)) if rows is None else rows
     for start in range(0, len(rows), _AT_ONCE):
         yield engine.segments.outlook(rows[start : start + _AT_ONCE])

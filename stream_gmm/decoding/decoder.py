@@ -16,7 +16,7 @@ from ..settings import Settings
 from .fields import Fields
 from .json_records import tabulate
 from .numbers import numbers
-from .reasons import MAX_AMOUNT, Reason
+from .reasons import MAX_AMOUNT, RejectReason
 from .records import Records, Table
 from .rejections import Rejections
 from .times import times
@@ -76,7 +76,7 @@ class Decoder:
             type=categories(table.columns[settings.type]) if settings.type else absent,
             currency=currency,
             amount=amount,
-            worth=amount,
+            dollars=amount,
             numeric=self._numerics(table, rejections),
             categorical=tuple(categories(table.columns[p]) for p in settings.categorical),
         )
@@ -92,7 +92,7 @@ class Decoder:
         if not (path := self._events.player):
             return Texts.absent(len(table))
         players = ids(table.columns[path])
-        rejections.reject(players.lengths == 0, path, Reason.BAD_PLAYER, "which is not an id")
+        rejections.reject(players.lengths == 0, path, RejectReason.BAD_PLAYER, "which is not an id")
         return players
 
     def _times(self, table: Table, rejections: Rejections) -> Floats:
@@ -100,23 +100,25 @@ class Decoder:
             return np.full(len(table), np.nan)
         seconds, ambiguous = times(table.columns[path], self._events.date_order)
         complaint = "whose day and month could be swapped: set events.date_order"
-        rejections.reject(ambiguous, path, Reason.AMBIGUOUS, complaint)
-        rejections.reject(np.isnan(seconds), path, Reason.BAD_TIME, "which is not a time")
+        rejections.reject(ambiguous, path, RejectReason.AMBIGUOUS, complaint)
+        rejections.reject(np.isnan(seconds), path, RejectReason.BAD_TIME, "which is not a time")
         return seconds
 
     def _currencies(self, table: Table, rejections: Rejections) -> Texts:
         if not (path := self._events.currency):
             return Texts.absent(len(table))
         names, unusable = currencies(table.columns[path])
-        rejections.reject(unusable, path, Reason.BAD_CURRENCY, "which is not a currency")
+        rejections.reject(unusable, path, RejectReason.BAD_CURRENCY, "which is not a currency")
         return names
 
     def _amounts(self, table: Table, rejections: Rejections) -> Floats:
         if not (path := self._events.amount):
             return np.full(len(table), np.nan)
         amounts = self._numbers(table, rejections, path)
-        rejections.reject(np.isnan(amounts), path, Reason.BAD_AMOUNT, "which is not a number")
-        rejections.reject(abs(amounts) > MAX_AMOUNT, path, Reason.BAD_AMOUNT, "which is too large")
+        rejections.reject(np.isnan(amounts), path, RejectReason.BAD_AMOUNT, "which is not a number")
+        rejections.reject(
+            abs(amounts) > MAX_AMOUNT, path, RejectReason.BAD_AMOUNT, "which is too large"
+        )
         return amounts
 
     def _divisors(self, currency: Texts) -> int | Ints:
@@ -134,14 +136,14 @@ class Decoder:
         if paths and not self._events.required:
             complaint = "and no other field has a number either"
             nothing = np.isfinite(values).sum(axis=1) == 0
-            rejections.reject(nothing, paths[0], Reason.MISSING_FIELD, complaint)
+            rejections.reject(nothing, paths[0], RejectReason.MISSING_FIELD, complaint)
         return values
 
     def _numbers(self, table: Table, rejections: Rejections, path: str) -> Floats:
         mark = self._events.decimal_mark
         values, ambiguous = numbers(table.columns[path], mark, localised=bool(table.delimiter))
         complaint = "whose comma could mark decimals or thousands: set events.decimal_mark"
-        rejections.reject(ambiguous, path, Reason.AMBIGUOUS, complaint)
+        rejections.reject(ambiguous, path, RejectReason.AMBIGUOUS, complaint)
         return values
 
 

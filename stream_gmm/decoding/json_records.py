@@ -11,14 +11,14 @@ from ..events.paths import KEY, TIMESTAMP
 from .fields import Fields
 from .json_scan import DONE, ESCAPED, LIST, OBJECT, START, TOO_DEEP, Scanner
 from .json_split import split_values
-from .reasons import MAX_DEPTH, MAX_RECORD_BYTES, Reason
+from .reasons import MAX_DEPTH, MAX_RECORD_BYTES, RejectReason
 from .records import TOO_LARGE, Fault, Records, Table
 
 _FAULTS = {
-    START: (Reason.EMPTY, "the record is empty"),
-    TOO_DEEP: (Reason.TOO_LARGE, f"the record nests more than {MAX_DEPTH} deep"),
+    START: (RejectReason.EMPTY, "the record is empty"),
+    TOO_DEEP: (RejectReason.TOO_LARGE, f"the record nests more than {MAX_DEPTH} deep"),
 }
-_MALFORMED = Reason.MALFORMED, "the record is not one whole JSON object"
+_MALFORMED = RejectReason.MALFORMED, "the record is not one whole JSON object"
 
 _scanner = lru_cache(maxsize=256)(Scanner)
 

@@ -8,7 +8,7 @@ MAX_TEXT_BYTES = 1024
 MAX_AMOUNT = 1e18
 
 
-class Reason(StrEnum):
+class RejectReason(StrEnum):
     EMPTY = "empty"
     TOO_LARGE = "too_large"
     MALFORMED = "malformed"

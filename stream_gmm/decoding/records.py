@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from ..columns.arrays import Floats, Ints
 from ..columns.texts import Texts
-from .reasons import MAX_RECORD_BYTES, Reason
+from .reasons import MAX_RECORD_BYTES, RejectReason
 
 Column: TypeAlias = Texts | Floats | NDArray[np.datetime64]
 """One field of each record, as it was written. Only Parquet and Kafka's clock give arrays."""
 
-Fault: TypeAlias = tuple[Reason, str]
+Fault: TypeAlias = tuple[RejectReason, str]
 
-TOO_LARGE = Reason.TOO_LARGE, f"the record is larger than {MAX_RECORD_BYTES >> 20} MiB"
+TOO_LARGE = RejectReason.TOO_LARGE, f"the record is larger than {MAX_RECORD_BYTES >> 20} MiB"
 NESTED = {b"{": "an object", b"[": "a list"}
 """A field that holds more than a plain value has only its opening bracket in its cell."""
 

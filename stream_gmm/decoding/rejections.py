@@ -4,7 +4,7 @@ import numpy as np
 
 from ..columns.arrays import Bools
 from ..events.batch import Reject
-from .reasons import MAX_TEXT_BYTES, Reason
+from .reasons import MAX_TEXT_BYTES, RejectReason
 from .records import NESTED, Fault, Table, as_texts, take
 from .words import tidy
 
@@ -26,7 +26,7 @@ class Rejections:
         self.skipped += int((rows & self.kept).sum())
         self.kept &= ~rows
 
-    def reject(self, rows: Bools, path: str, reason: Reason, complaint: str) -> None:
+    def reject(self, rows: Bools, path: str, reason: RejectReason, complaint: str) -> None:
         """Reject records for the value that they have at `path`, or for having none."""
         (at,) = (rows & self.kept).nonzero()
         if not len(at):
@@ -46,10 +46,10 @@ class Rejections:
         return list(map(Reject, map(str, reasons), details, *origins, *traces))
 
 
-def _fault(path: str, cell: bytes, reason: Reason, complaint: str) -> Fault:
+def _fault(path: str, cell: bytes, reason: RejectReason, complaint: str) -> Fault:
     """The value is shown short, and with no control character, whatever the cell holds."""
     if tidy(cell) == "" and cell != b"NaN":
-        return Reason.MISSING_FIELD, f"{path} is missing"
+        return RejectReason.MISSING_FIELD, f"{path} is missing"
     if len(cell) > MAX_TEXT_BYTES:
         return reason, f"{path} is longer than {MAX_TEXT_BYTES} bytes"
     text = cell.decode(errors="replace")

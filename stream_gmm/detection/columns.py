@@ -50,12 +50,12 @@ class Columns(Columnar):
     @classmethod
     def read(cls, events: EventBatch, rows: Ints, may_alert: Bools, may_teach: Bools) -> Self:
         # Where a stream has no amounts, every event counts as one unit of money.
-        worth = np.where(np.isnan(events.worth), 1, events.worth)
+        dollars = np.where(np.isnan(events.dollars), 1, events.dollars)
         labels = np.array([texts.keys for texts in (events.type, *events.categorical)])
         labels &= _LABEL_BITS
-        signs = np.where(worth > 0, POSITIVE, np.where(worth < 0, NEGATIVE, ZERO))
+        signs = np.where(dollars > 0, POSITIVE, np.where(dollars < 0, NEGATIVE, ZERO))
         labels[0] = labels[0] & ~SIGN_BITS | signs.view(np.uint64)
-        size = np.log(np.where(worth, np.abs(worth), np.nan))
+        size = np.log(np.where(dollars, np.abs(dollars), np.nan))
         outgoing = net_spend(events) < 0
         return cls(
             rows, events.time, size, outgoing, events.numeric.T, labels, may_alert, may_teach

@@ -9,9 +9,9 @@ from ..events.currencies import Unit
 from ..settings.events import EventSettings
 from .columns import NEGATIVE, SIGN_BITS, ZERO
 from .model import Model
-from .status import WORTH_EDGES, Component
+from .status import DOLLAR_EDGES, Component
 
-_SIZE_EDGES = np.log(WORTH_EDGES[WORTH_EDGES > 0]).tolist()
+_SIZE_EDGES = np.log(DOLLAR_EDGES[DOLLAR_EDGES > 0]).tolist()
 
 
 def components(model: Model, settings: EventSettings, unit: Unit) -> tuple[Component, ...]:
@@ -23,13 +23,13 @@ def components(model: Model, settings: EventSettings, unit: Unit) -> tuple[Compo
         means, shares = {name: value for name, value in fields if value == value}, None
         if settings.amount:
             negative, zero = (fine.categories[k, 0] @ (signs == each) for each in (NEGATIVE, ZERO))
-            means["amount"] = exp(mean[0]) / unit.worth * (-1 if negative > 0.5 else 1)
-            shares = _worth_shares(mean[0], sqrt(covariance[0, 0]), negative, zero)
+            means["amount"] = exp(mean[0]) / unit.dollars * (-1 if negative > 0.5 else 1)
+            shares = _dollar_shares(mean[0], sqrt(covariance[0, 0]), negative, zero)
         found.append(Component(int(fine.ids[k]), float(fine.weights[k]), means, shares))
     return tuple(found)
 
 
-def _worth_shares(mean: float, deviation: float, negative: float, zero: float) -> Floats:
+def _dollar_shares(mean: float, deviation: float, negative: float, zero: float) -> Floats:
     """A log-normal distribution on either side of zero."""
     below = [(1 + erf((edge - mean) / deviation / sqrt(2))) / 2 for edge in _SIZE_EDGES]
     side, middle = np.diff(below), zero + (1 - zero) * below[0]

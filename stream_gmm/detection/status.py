@@ -7,8 +7,8 @@ import numpy as np
 from ..columns.arrays import Floats
 
 _MAGNITUDES = 10.0 ** (np.arange(-20, 91) / 10)
-WORTH_EDGES: Floats = np.concatenate([-_MAGNITUDES[::-1], _MAGNITUDES])
-"""Bin edges for `EventBatch.worth`: ten bins a decade on either side of one bin around zero."""
+DOLLAR_EDGES: Floats = np.concatenate([-_MAGNITUDES[::-1], _MAGNITUDES])
+"""Bin edges for `EventBatch.dollars`: ten bins a decade on either side of one bin around zero."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,8 +17,8 @@ class Component:
     weight: float
     means: dict[str, float]
     """By feature, in the user's units. Money is in `Status.unit`, under the name `amount`."""
-    worth_shares: Floats | None
-    """Its probability in each bin of `WORTH_EDGES`; None where the stream has no amounts."""
+    dollar_shares: Floats | None
+    """Its probability in each bin of `DOLLAR_EDGES`; None where the stream has no amounts."""
 
 
 @dataclass(frozen=True)

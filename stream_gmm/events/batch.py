@@ -27,7 +27,7 @@ class EventBatch:
     currency: Texts
     amount: Floats
     """In whole units of the event's own currency."""
-    worth: Floats
+    dollars: Floats
     """The amount on one scale for all currencies. It equals `amount` until the engine converts."""
     numeric: Floats
     """Shape (events, fields), in the order of `events.numeric`."""

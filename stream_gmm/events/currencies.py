@@ -26,8 +26,8 @@ class Unit:
 
     name: str
     """Empty where events name no currency."""
-    worth: float
-    """What one of it is on the scale of `EventBatch.worth`."""
+    dollars: float
+    """What one of it is on the scale of `EventBatch.dollars`."""
 
 
 class Currencies:
@@ -54,7 +54,7 @@ class Currencies:
         places = np.array([self._place(name) for name in names], np.int64)[codes]
         rates = np.array([self._rate(name) for name in names])[codes]
         _count_uses(places, self._uses, self._counted_rates, rates)
-        return replace(events, worth=events.amount * rates)
+        return replace(events, dollars=events.amount * rates)
 
     def _rate(self, name: str) -> float:
         return self._rates.get(name, UNKNOWN_RATE) if name else 1.0

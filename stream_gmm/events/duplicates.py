@@ -26,7 +26,7 @@ class RecentEvents:
         self._older, self._newer = _Generation(window), _Generation(window)
         self._window = window
 
-    def drop_repeats(self, events: EventBatch) -> EventBatch:
+    def drop_duplicates(self, events: EventBatch) -> EventBatch:
         named = np.flatnonzero(events.event_id.keys)
         keys = events.event_id.keys[named] * np.uint64(3) + events.player.keys[named]
         repeats = named[~self._remember(keys, events.partition[named])]

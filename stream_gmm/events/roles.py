@@ -16,11 +16,11 @@ _UNDONE = re.compile(r"uncancel|reversed", re.IGNORECASE)
 
 @lru_cache(maxsize=1)  # History and segments each ask it of the same batch.
 def net_spend(events: EventBatch) -> Floats:
-    """What each event's player paid in, on the scale of `worth`; 0 where there is no amount.
+    """What each event's player paid in, on the scale of `dollars`; 0 where there is no amount.
 
     Money going back to the player is negative, whether its sign or only its type says so.
     """
     types, codes = events.type.distinct()
     outward = [bool(_OUTWARD.search(name) and not _UNDONE.search(name)) for name in types]
-    spend = np.where(np.isnan(events.worth), 0, events.worth)
+    spend = np.where(np.isnan(events.dollars), 0, events.dollars)
     return np.where(np.array(outward)[codes], -np.abs(spend), spend) if any(outward) else spend

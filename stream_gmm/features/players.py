@@ -28,7 +28,7 @@ class PlayerTable:
         self._columns: dict[str, Rows] = {}
         self._events = 0
         self.evictions = 0
-        self.strays = 0
+        self.partition_changes = 0
         self._columns["id"] = np.zeros(0, np.dtypes.StringDType())
         self.add_column("presence", _PRESENCE)
 
@@ -67,7 +67,9 @@ class PlayerTable:
             self._evict()
 
     def _enrol(self, events: EventBatch, rows: Ints, known: int) -> None:
-        self.strays += _mark_present(self["presence"], rows, events.partition, self._events)
+        self.partition_changes += _mark_present(
+            self["presence"], rows, events.partition, self._events
+        )
         self._events += len(rows)
         if len(self) > known:
             self._make_room_for_ids()
@@ -99,7 +101,7 @@ class PlayerTable:
             "columns": {name: self[name].copy() for name in self._columns},
             "events": self._events,
             "evictions": self.evictions,
-            "strays": self.strays,
+            "strays": self.partition_changes,
         }
 
     def absorb(self, state: State, partitions: Collection[int] | None) -> None:
@@ -123,17 +125,17 @@ class PlayerTable:
         self["presence"]["seen"][known:] += events - state["events"]
         self._events = events
         self.evictions = max(self.evictions, state["evictions"]) + surplus
-        self.strays = max(self.strays, state["strays"])
+        self.partition_changes = max(self.partition_changes, state["strays"])
 
 
 @compiled
 def _mark_present(presence: Rows, rows: Ints, partitions: Ints, before: int) -> int:
     """Note where and when each player was seen; count those who changed partition."""
-    strays = 0
+    partition_changes = 0
     for i in range(len(rows)):
         prefetch(presence, rows[min(i + AHEAD, len(rows) - 1)])
         player = presence[rows[i]]
-        strays += player.seen > 0 and player.partition != partitions[i]
+        partition_changes += player.seen > 0 and player.partition != partitions[i]
         player.seen = before + i + 1
         player.partition = partitions[i]
-    return strays
+    return partition_changes

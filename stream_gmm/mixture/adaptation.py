@@ -27,7 +27,7 @@ class Adaptation:
     waited: int = 0
     best: float = -1e300
     """The best mean log-likelihood of a block since the last review."""
-    strays: float = 0.0
+    outliers: float = 0.0
     """The share of the last block that was far from every component."""
     hesitated: bool = False
 
@@ -41,21 +41,21 @@ class Adaptation:
     ) -> Structure:
         """Take the step, with a birth before it or a review after it if either is due."""
         posterior = structure.density.expect(rows)
-        strays, absurd = births.far_rows(posterior, weights)
+        outliers, absurd = births.far_rows(posterior, weights)
         weights[absurd] = 0
-        surge = len(strays) > 2 * self.strays * len(rows) + 2 * births.FEW
+        surge = len(outliers) > 2 * self.outliers * len(rows) + 2 * births.FEW
         # Before a component is given up, see whether the strays last and whose place they take.
         self.hesitated = (
             surge and not (self.hesitated or structure.spare) and structure.density.options.forgets
         )
         if self.hesitated:
-            weights[strays] = 0
+            weights[outliers] = 0
         else:
-            self.strays = len(strays) / len(rows)
+            self.outliers = len(outliers) / len(rows)
         if not weights.any():
             return structure
         if surge and not self.hesitated:
-            structure = births.with_newborn(structure, rows, weights, strays)
+            structure = births.with_newborn(structure, rows, weights, outliers)
             shares = structure.density.expect(rows).responsibilities
             present = shares.sum(axis=(0, 2)) / shares.sum()
             structure = structure._replace(density=step(structure.density, rows, weights, shares))

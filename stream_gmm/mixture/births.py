@@ -32,12 +32,12 @@ def far_rows(posterior: Posterior, weights: Floats) -> tuple[Ints, Ints]:
 
 
 def with_newborn(
-    structure: Structure, rows: Observations, weights: Floats, strays: Ints
+    structure: Structure, rows: Observations, weights: Floats, outliers: Ints
 ) -> Structure:
     """Add a component around the strays, weighted as it would be in this block."""
     old = structure.density
-    newborn = enclosing(rows.take(strays), weights[strays], old.options)
-    share = weights[strays].sum() / weights.sum()
+    newborn = enclosing(rows.take(outliers), weights[outliers], old.options)
+    share = weights[outliers].sum() / weights.sum()
     newborn = newborn.scaled(share * old.statistics.mass.sum() / newborn.mass.sum())
     return structure.extended(old.statistics.joined(newborn))
 

@@ -17,5 +17,5 @@ class Status:
     unit: Unit
     players: int
     evictions: int
-    strays: int
+    partition_changes: int
     """Events that came on another partition than their player's last."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..columns.arrays import Floats
 from ..events.currencies import Unit
-from .forecast import Outlook
+from .forecast import ChurnForecast
 
 
 @dataclass(frozen=True)
@@ -24,20 +24,20 @@ class Segment:
 
 
 def describe(
-    sample: Outlook, counts: Floats, unit: Unit, horizon_days: float
+    sample: ChurnForecast, counts: Floats, unit: Unit, horizon_days: float
 ) -> tuple[Segment, ...]:
     """`counts` says how many players each in the sample stands for."""
     players, churn = sample.summaries, sample.churn
     summaries = {
-        "recent_spend": players.recent_spend / unit.worth,
-        "spend_per_active_day": players.daily_spend / unit.worth,
+        "recent_spend": players.recent_spend / unit.dollars,
+        "spend_per_active_day": players.daily_spend / unit.dollars,
         "active_days": players.active_days,
         "active_days_per_horizon": players.frequency(horizon_days),
         "recency_days": players.recency,
         "tenure_days": players.tenure,
     }
     # Typical values are means on the mixture's own scale, where no whale outweighs a segment.
-    scales = np.array([unit.worth, unit.worth, 1, 1, 1, 1])
+    scales = np.array([unit.dollars, unit.dollars, 1, 1, 1, 1])
     logs = np.log1p(np.array(list(summaries.values())) * scales[:, None])
 
     def typical(weights: Floats) -> dict[str, float]:

@@ -6,8 +6,8 @@ from ..columns.arrays import Floats, Ints, Rows
 from .summaries import Summaries
 
 
-class Outlook(NamedTuple):
-    """Money is on the scale of `EventBatch.worth`."""
+class ChurnForecast(NamedTuple):
+    """Money is on the scale of `EventBatch.dollars`."""
 
     ids: Rows
     transactions: Ints

@@ -22,7 +22,7 @@ _ENOUGH = 500
 """A fit to fewer players never displaces a fit to more."""
 
 
-class Kinds:
+class SegmentModel:
     """Ids run from 0 to `SEGMENTS - 1`, and each stays with its players."""
 
     def __init__(self, horizon_days: float) -> None:

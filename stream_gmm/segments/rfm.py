@@ -21,7 +21,7 @@ MEMORY = 2.0
 
 _LARGEST_SPEND = 1e15  # So that no sum of them overflows single precision.
 
-LEDGER = np.dtype(
+RFM_STATE = np.dtype(
     [
         ("transactions", np.uint32),
         ("spent", np.float32),
@@ -41,7 +41,7 @@ LEDGER = np.dtype(
 
 @compiled
 def record(
-    ledger: Rows,
+    rfm: Rows,
     rows: Ints,
     partitions: Ints,
     times: Floats,
@@ -52,9 +52,9 @@ def record(
     """Enter events, each with the time that its clock showed after it."""
     for i in range(len(nows)):
         soon = rows[min(i + AHEAD, len(nows) - 1)]
-        prefetch(ledger, soon)
-        prefetch(ledger, soon + 1)  # A record spans more than one cache line.
-        player, time, now = ledger[rows[i]], times[i], nows[i]
+        prefetch(rfm, soon)
+        prefetch(rfm, soon + 1)  # A record spans more than one cache line.
+        player, time, now = rfm[rows[i]], times[i], nows[i]
         player.transactions += 1
         player.total += spends[i]
         player.partition = partitions[i]

@@ -15,12 +15,12 @@ from ..features.players import PlayerTable
 from ..settings import Settings
 from .clock import Clocks
 from .descriptions import Segment, describe
-from .forecast import Outlook
+from .forecast import ChurnForecast
 from .hazard import PERIODS, Hazard
-from .model import Kinds
+from .model import SegmentModel
 from .rfm import record
 from .sampling import thin
-from .store import Cohort, Register
+from .store import Cohort, RfmStore
 
 _LEARNED = 4_096
 
@@ -30,9 +30,9 @@ class Segmentation:
         self._possible = bool(settings.events.player and settings.events.time)
         self._days, self._horizon = settings.churn.horizon_days, settings.churn.horizon_days * DAY
         self._table, self._clocks = table, Clocks(self._horizon / PERIODS)
-        self._register = Register(table, self._clocks, self._horizon)
-        self._kinds, self._hazard = Kinds(self._days), Hazard(self._days)
-        self._turn, self._watched = 0, self._register.sample(0)
+        self._store = RfmStore(table, self._clocks, self._horizon)
+        self._model, self._hazard = SegmentModel(self._days), Hazard(self._days)
+        self._turn, self._watched = 0, self._store.sample(0)
         self._age = 0.0  # Of the stream that the model was learned from, which may be another's.
 
     def __len__(self) -> int:
@@ -48,34 +48,34 @@ class Segmentation:
             milestone = 32 ** math.ceil(counted.bit_length() / 5)
             times, keys = events.time[rest], events.player.keys[rest]
             nows, leap = self._clocks.follow(slots[rest], times, keys, milestone - counted)
-            ledger, partitions = self._register.ledger, events.partition[rest]
-            record(ledger, rows[rest], partitions, times, nows, spends[rest], self._horizon)
+            rfm, partitions = self._store.rfm, events.partition[rest]
+            record(rfm, rows[rest], partitions, times, nows, spends[rest], self._horizon)
             start += len(nows)
             if not math.isnan(leap):
                 self._end_period()
                 self._clocks.turn(slots[start], leap)
             elif not self._hazard.trained and self._clocks.events == milestone:
-                self._learn_kinds(self._register.sample(self._turn))
+                self._learn_segments(self._store.sample(self._turn))
 
     def _end_period(self) -> None:
         """Learn who came back of those watched since it began, and pick whom to watch next."""
-        cohort, waited, came_back = self._register.follow_up(self._watched)
+        cohort, waited, came_back = self._store.follow_up(self._watched)
         if len(waited):
             activity = cohort.activity(self._horizon)
             chosen, weights = thin(_LEARNED, came_back.astype(float), activity)
             players = cohort.take(chosen).summaries(self._horizon)
-            memberships = self._kinds.memberships(players)
+            memberships = self._model.memberships(players)
             self._hazard.learn(players, memberships, waited[chosen], came_back[chosen], weights)
         self._age = max(self._age, self._clocks.age)
         self._turn += 1
-        self._watched = self._register.sample(self._turn)
-        self._learn_kinds(self._watched)
+        self._watched = self._store.sample(self._turn)
+        self._learn_segments(self._watched)
 
-    def _learn_kinds(self, cohort: Cohort) -> None:
+    def _learn_segments(self, cohort: Cohort) -> None:
         if len(cohort.keys):
             chosen, weights = thin(_LEARNED // 2, cohort.activity(self._horizon))
             challenge = self._turn < PERIODS or self._turn % PERIODS == 0
-            self._kinds.learn(cohort.take(chosen).summaries(self._horizon), weights, challenge)
+            self._model.learn(cohort.take(chosen).summaries(self._horizon), weights, challenge)
 
     @property
     def obstacle(self) -> str:
@@ -92,37 +92,37 @@ class Segmentation:
         """Their rows in the player table, or `NOWHERE`."""
         return self._table.rows_of(Texts.of(players).keys)
 
-    def outlook(self, rows: Ints) -> Outlook:
-        cohort = self._register.read(rows, guess=True)
+    def outlook(self, rows: Ints) -> ChurnForecast:
+        cohort = self._store.read(rows, guess=True)
         players = cohort.summaries(self._horizon)
         churn: Floats = np.full(len(rows), np.nan)
         if not self.obstacle:
-            churn = self._hazard.churn(players, self._kinds.memberships)
+            churn = self._hazard.churn(players, self._model.memberships)
         totals = cohort.records["transactions"].astype(np.int64), cohort.records["total"]
-        ids, memberships = self._table["id"][rows], self._kinds.memberships(players)
-        return Outlook(ids, *totals, players, memberships, churn)
+        ids, memberships = self._table["id"][rows], self._model.memberships(players)
+        return ChurnForecast(ids, *totals, players, memberships, churn)
 
     def status(self, unit: Unit) -> tuple[Segment, ...]:
         """Exact for a few thousand players; beyond, from a sample that favours big spenders."""
-        if not (len(self) and self._kinds.known):
+        if not (len(self) and self._model.known):
             return ()
-        rows, weights = self._register.survey(_LEARNED)
+        rows, weights = self._store.survey(_LEARNED)
         return describe(self.outlook(rows), weights, unit, self._days)
 
     def model(self) -> State:
-        learned = {"kinds": self._kinds.model(), "hazard": self._hazard.model()}
+        learned = {"kinds": self._model.model(), "hazard": self._hazard.model()}
         return {"days": self._days, "age": self._age, **learned}
 
     def adopt(self, model: State) -> None:
         """Under another horizon the segments still serve, but the rates must be learned anew."""
-        self._kinds.adopt(model["kinds"])
+        self._model.adopt(model["kinds"])
         self._hazard, self._age = Hazard(self._days), model["age"]
         if model["days"] == self._days:
             self._hazard.adopt(model["hazard"])
 
     def merge(self, model: State, share: float) -> None:
         if model["days"] == self._days:
-            self._kinds.merge(model["kinds"], share)
+            self._model.merge(model["kinds"], share)
             self._hazard.merge(model["hazard"], share)
             self._age = max(self._age, model["age"])
 

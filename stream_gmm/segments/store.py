@@ -8,7 +8,7 @@ from ..columns.arrays import Bools, Floats, Ints, Keys, Rows
 from ..columns.index import NOWHERE
 from ..features.players import PlayerTable
 from .clock import ERA, Clocks
-from .rfm import LEDGER, settle
+from .rfm import RFM_STATE, settle
 from .sampling import draw, thin
 from .summaries import Summaries
 
@@ -37,20 +37,20 @@ class Cohort(NamedTuple):
         return np.asarray(self.records["recent_days"] / (1 + idle) ** 2)
 
 
-class Register:
+class RfmStore:
     """The table may already have rows for newcomers later in a batch. They count for nothing."""
 
     def __init__(self, table: PlayerTable, clocks: Clocks, horizon: float) -> None:
         self._table, self._clocks, self._horizon = table, clocks, horizon
-        table.add_column("ledger", LEDGER)
+        table.add_column("ledger", RFM_STATE)
 
     @property
-    def ledger(self) -> Rows:
+    def rfm(self) -> Rows:
         return self._table["ledger"]
 
     def read(self, rows: Ints, guess: bool = False) -> Cohort:
         """With `guess`, events whose dates are not believed count as of when they came."""
-        records = self.ledger.take(rows)
+        records = self.rfm.take(rows)
         now, origin = self._clocks.read(records["partition"])
         if records["held_since"].any():
             settle(records, now, origin, self._horizon, guess)
@@ -58,7 +58,7 @@ class Register:
 
     def sample(self, turn: int) -> Cohort:
         """Players with a believable past: others at each turn, if there are too many for one."""
-        seen = np.flatnonzero(self.ledger["transactions"])
+        seen = np.flatnonzero(self.rfm["transactions"])
         # Drawn with some to spare, so that a player with none but wrong dates displaces nobody.
         drawn = self.read(seen[draw(self._table.keys[seen], _SAMPLED * 9 // 8, turn)])
         dated = (drawn.records["days"] > 0) & (abs(drawn.now - drawn.records["last"]) < ERA)
@@ -66,12 +66,12 @@ class Register:
 
     def survey(self, size: int) -> tuple[Ints, Floats]:
         """Rows that stand for all players, above all for their spend, and for how many each."""
-        stride = 1 + len(self.ledger) // _SURVEYED
-        records = self.ledger[::stride]
+        stride = 1 + len(self.rfm) // _SURVEYED
+        records = self.rfm[::stride]
         lately = records["last"] > records["last"].max() - self._horizon
         spend = np.einsum("pb->p", records["buckets"]).clip(0).astype(float)
         chosen, weights = thin(size, spend * lately)
-        return chosen * stride, weights * (len(self.ledger) / weights.sum())
+        return chosen * stride, weights * (len(self.rfm) / weights.sum())
 
     def follow_up(self, then: Cohort) -> tuple[Cohort, Floats, Bools]:
         """Those still here whose clocks have moved: by how many horizons, and who came back."""

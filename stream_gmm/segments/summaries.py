@@ -1,4 +1,4 @@
-"""Players as they stand at a moment, in days and on the scale of `EventBatch.worth`."""
+"""Players as they stand at a moment, in days and on the scale of `EventBatch.dollars`."""
 
 from typing import NamedTuple, Self
 

@@ -63,7 +63,7 @@ class Delivery:
             type=types,
             currency=currencies,
             amount=ledger.amount,
-            worth=ledger.amount,
+            dollars=ledger.amount,
             numeric=np.empty((len(self), 0)),
             categorical=(countries, platforms),
         )

@@ -38,7 +38,7 @@ def make_events(size=None, *, first_row=0, numeric=None, categorical=None, **col
         type=texts(columns.pop("type", "")),
         currency=texts(columns.pop("currency", "")),
         amount=amount,
-        worth=amount,
+        dollars=amount,
         numeric=np.empty((size, 0)) if numeric is None else np.array(numeric, float, order="C"),
         categorical=tuple(map(texts, ["", ""] if categorical is None else categorical)),
     )

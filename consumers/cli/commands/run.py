@@ -14,7 +14,7 @@ from stream_gmm.snapshots import SnapshotStore
 from ...daemon.connections import Connections
 from ...daemon.health import Health, Trouble
 from ...daemon.outbox import Undelivered
-from ...daemon.partitioning import Keying
+from ...daemon.partitioning import PartitioningCheck
 from ...daemon.throttle import Throttle
 from ...daemon.worker import Worker
 from ...http import Monitor
@@ -38,10 +38,10 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
     store = SnapshotStore(settings.snapshots.directory, writable=True)
     with monitor:
         if connected := _connect(settings, store, health):
-            kafka, keying = connected
+            kafka, partitioning = connected
             with (
                 closing(kafka),
-                closing(Worker(settings, kafka, store, keying, health, monitor)) as worker,
+                closing(Worker(settings, kafka, store, partitioning, health, monitor)) as worker,
             ):
                 _work(worker)
 
@@ -79,7 +79,7 @@ def _stop_on_signals(health: Health) -> None:
 
 def _connect(
     settings: Settings, store: SnapshotStore, health: Health
-) -> tuple[Connections, Keying] | None:
+) -> tuple[Connections, PartitioningCheck] | None:
     """Wait for the store and the brokers. None if told to stop meanwhile."""
     kafka = settings.kafka
     details = {"brokers": kafka.bootstrap_servers, "topic": kafka.topic, "group": kafka.group}
@@ -90,6 +90,6 @@ def _connect(
             if saved:  # Refuse before joining, which would disturb the other workers.
                 saved[0].check_topic(settings)
                 saved[0].check_features(settings)
-            return Connections(kafka), Keying(saved[0].keyed_for if saved else None)
+            return Connections(kafka), PartitioningCheck(saved[0].keyed_for if saved else None)
         health.pause()
     return None

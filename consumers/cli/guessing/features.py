@@ -8,7 +8,7 @@ import numpy as np
 from stream_gmm.decoding.words import HONEST
 from stream_gmm.settings.events import MAX_FEATURES
 
-from .profiles import Profile
+from .profiles import FieldProfile
 from .roles import is_named_id, is_named_money
 
 _MOST_CATEGORIES = 250
@@ -19,14 +19,14 @@ _LABEL = re.compile(
 _TELLING = re.compile(r"country|platform|\b(os|store|provider|region|channel|device|method)\b")
 
 
-class Features(NamedTuple):
+class FeatureChoice(NamedTuple):
     numeric: list[str]
     categorical: list[str]
     left_out: dict[str, str]
     """Why, by path."""
 
 
-def looks_like_label(profile: Profile) -> bool:
+def looks_like_label(profile: FieldProfile) -> bool:
     """By its name, or by values such as 0 and 1, true and false, or normal and attack."""
     marks = len(profile.values) <= 20 and HONEST.intersection(profile.values) - {"no", "n", "f"}
     is_code = len(profile.numbers) and profile.is_whole
@@ -35,9 +35,9 @@ def looks_like_label(profile: Profile) -> bool:
     return bool(named or binary or (marks and not len(profile.numbers)))
 
 
-def choose_features(profiles: list[Profile], most: int, has_amount: bool) -> Features:
+def choose_features(profiles: list[FieldProfile], most: int, has_amount: bool) -> FeatureChoice:
     """Up to `most` of each kind, since each one that does not matter blurs those that do."""
-    features = Features([], [], {})
+    features = FeatureChoice([], [], {})
     for profile in sorted(profiles, key=lambda it: not _is_telling(it)):
         is_number = len(profile.numbers) and not _is_telling(profile)
         chosen = features.numeric if is_number else features.categorical
@@ -50,12 +50,12 @@ def choose_features(profiles: list[Profile], most: int, has_amount: bool) -> Fea
     return features
 
 
-def _is_telling(profile: Profile) -> bool:
+def _is_telling(profile: FieldProfile) -> bool:
     """Whether it says from where, or by what means, a player pays."""
     return len(profile.values) <= _MOST_CATEGORIES and bool(_TELLING.search(profile.name))
 
 
-def _objection(it: Profile, has_amount: bool) -> str:
+def _objection(it: FieldProfile, has_amount: bool) -> str:
     numeric = len(it.numbers) > 0
     counts_up = numeric and it.is_whole and (np.diff(it.numbers) >= 0).mean() > 0.995
     unique = it.is_whole and it.variety > (0.95 if numeric else 0.6)

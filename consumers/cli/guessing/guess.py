@@ -12,7 +12,7 @@ from stream_gmm.settings.events import MAX_FEATURES, EventSettings
 from ...logs.conventions import settled
 from . import roles
 from .features import choose_features, looks_like_label
-from .profiles import Profile
+from .profiles import FieldProfile
 
 _FEATURES_BESIDE_AN_AMOUNT = 3
 
@@ -31,14 +31,14 @@ class Guess:
 def guess_settings(sample: Table) -> Guess:
     guess = Guess()
     sound = np.delete(np.arange(len(sample)), list(sample.faults))
-    profiles = [Profile(path, take(column, sound)) for path, column in sample.columns.items()]
+    profiles = [FieldProfile(path, take(column, sound)) for path, column in sample.columns.items()]
     amount = roles.choose_amount(
         [it for it in profiles if not looks_like_label(it) or roles.is_named_money(it)]
     )
     only = _filter(profiles, amount) if amount else {}
     if amount:
         rows = np.flatnonzero(amount.present)
-        profiles = [Profile(it.path, take(it.column, rows)) for it in profiles]
+        profiles = [FieldProfile(it.path, take(it.column, rows)) for it in profiles]
     chosen = _cast(profiles, amount.path if amount else None)
     for key, it in chosen.items():
         guess.values[key] = it.path if it else False
@@ -62,11 +62,11 @@ def guess_settings(sample: Table) -> Guess:
     return guess
 
 
-def _cast(profiles: list[Profile], amount_path: str | None) -> dict[str, Profile | None]:
+def _cast(profiles: list[FieldProfile], amount_path: str | None) -> dict[str, FieldProfile | None]:
     """Give each role a field, and no field two roles."""
     free = list(profiles)
 
-    def claim(profile: Profile | None) -> Profile | None:
+    def claim(profile: FieldProfile | None) -> FieldProfile | None:
         if profile:
             free.remove(profile)
         return profile
@@ -84,7 +84,7 @@ def _cast(profiles: list[Profile], amount_path: str | None) -> dict[str, Profile
     }
 
 
-def _filter(profiles: list[Profile], amount: Profile) -> dict[str, list[str]]:
+def _filter(profiles: list[FieldProfile], amount: FieldProfile) -> dict[str, list[str]]:
     """A field whose values tell the events with an amount from most of the others."""
     if amount.present.mean() > 0.95:
         return {}

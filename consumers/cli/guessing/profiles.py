@@ -19,7 +19,7 @@ _OUR_ERA = 315_532_800, 4_102_444_800
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class FieldProfile:
     path: str
     column: Column
 

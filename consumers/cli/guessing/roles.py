@@ -8,7 +8,7 @@ import numpy as np
 from stream_gmm.decoding.numbers import numbers
 from stream_gmm.events.exchange_rates import MINOR_UNITS, UNITS_PER_DOLLAR
 
-from .profiles import Profile
+from .profiles import FieldProfile
 
 _WHO = "(player|user|customer|account|acct|entity|member|client|buyer|payer|gamer|cust|distinct)"
 _WHAT = "(transaction|txn|tx|trans|order|purchase|payment|invoice|receipt|message|insert|request)"
@@ -50,7 +50,7 @@ _NAMES = {
 }
 
 
-def choose_amount(profiles: list[Profile]) -> Profile | None:
+def choose_amount(profiles: list[FieldProfile]) -> FieldProfile | None:
     numeric = [it for it in profiles if len(it.numbers) and not is_named_id(it)]
     if named := _by_name("amount", numeric):
         return named
@@ -60,23 +60,23 @@ def choose_amount(profiles: list[Profile]) -> Profile | None:
     return next((it for it in priced if not it.is_whole), None) if dated else None
 
 
-def choose_time(profiles: list[Profile]) -> Profile | None:
+def choose_time(profiles: list[FieldProfile]) -> FieldProfile | None:
     dated = [it for it in profiles if len(it.times) and it.present.mean() > 0.5]
     spelled = (it for it in dated if not len(it.numbers))
     return _by_name("time", dated) or max(spelled, key=lambda it: it.variety, default=None)
 
 
-def choose_player(profiles: list[Profile], dated: bool) -> Profile | None:
+def choose_player(profiles: list[FieldProfile], dated: bool) -> FieldProfile | None:
     ids = [it for it in profiles if it.is_whole and it.present.mean() > 0.5]
     repeating = (it for it in ids if 0.01 < it.variety < 0.9 and len(it.values) > 20)
     likeliest = max(repeating, key=lambda it: it.variety, default=None) if dated else None
     return _by_name("player", ids) or likeliest
 
 
-def choose_id(profiles: list[Profile], others: list[Profile]) -> Profile | None:
+def choose_id(profiles: list[FieldProfile], others: list[FieldProfile]) -> FieldProfile | None:
     """An id that different events share, as an order's lines do, would drop them as repeats."""
 
-    def tells_events_apart(candidate: Profile) -> bool:
+    def tells_events_apart(candidate: FieldProfile) -> bool:
         keys = np.array([it.texts.keys[candidate.present] for it in (candidate, *others)])
         return candidate.variety > 0.5 and np.unique(keys, axis=1).shape[1] == len(candidate.values)
 
@@ -84,7 +84,7 @@ def choose_id(profiles: list[Profile], others: list[Profile]) -> Profile | None:
     return _by_name("id", event_first, tells_events_apart)
 
 
-def choose_currency(profiles: list[Profile], amount: Profile) -> Profile | None:
+def choose_currency(profiles: list[FieldProfile], amount: FieldProfile) -> FieldProfile | None:
     if "usd" in amount.words:
         return None
     texts = [it for it in profiles if it.values and not len(it.numbers) and len(it.values) < 200]
@@ -92,11 +92,11 @@ def choose_currency(profiles: list[Profile], amount: Profile) -> Profile | None:
     return next(coded, None) or _by_name("currency", texts)
 
 
-def choose_type(profiles: list[Profile]) -> Profile | None:
+def choose_type(profiles: list[FieldProfile]) -> FieldProfile | None:
     return _by_name("type", profiles, lambda it: 0 < len(it.values) <= 50)
 
 
-def amount_unit(amount: Profile, currency: Profile | None) -> str:
+def amount_unit(amount: FieldProfile, currency: FieldProfile | None) -> str:
     """Where one unit is near a dollar, few prices are 499 units, or 4,990,000."""
     if not amount.is_whole:
         return "whole"
@@ -112,17 +112,17 @@ def amount_unit(amount: Profile, currency: Profile | None) -> str:
     return "cents" if hundredfold or not currency else "minor"
 
 
-def is_named_id(profile: Profile) -> bool:
+def is_named_id(profile: FieldProfile) -> bool:
     return bool(re.search(rf"\b({_ID}|{_WHAT}|{_WHO}|{_WHO}id|uid|hash|ip)$", profile.name))
 
 
-def is_named_money(profile: Profile) -> bool:
+def is_named_money(profile: FieldProfile) -> bool:
     return bool(re.search(rf"\b{_MONEY}\b", profile.name))
 
 
 def _by_name(
-    role: str, profiles: list[Profile], fits: Callable[[Profile], bool] = lambda _: True
-) -> Profile | None:
+    role: str, profiles: list[FieldProfile], fits: Callable[[FieldProfile], bool] = lambda _: True
+) -> FieldProfile | None:
     named = (
         it
         for pattern in _NAMES[role]

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from ...columns.arrays import Floats, Ints
-from .learner import Learner
+from .learner import ColumnMixture
 from .parameters import Parameters
 from .stream import Stream
-from .table import Columns, Objects
+from .table import Objects, Schema
 
 
 class Fitted(Parameters):
-    _columns: Columns
+    _columns: Schema
     _stream: Stream
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -26,7 +26,7 @@ class Fitted(Parameters):
             raise kind("this OnlineGMM is not fitted yet: call fit or partial_fit first")
 
     @property
-    def _learner(self) -> Learner:
+    def _learner(self) -> ColumnMixture:
         self._require_fitted()
         return self._stream.current()
 

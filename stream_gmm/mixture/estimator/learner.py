@@ -14,14 +14,14 @@ from ..options import Options
 from ..structure import Structure, cheapest_merge
 from .labels import Labels
 from .parameters import Parameters, checked_options
-from .table import Table
+from .table import Dataset
 
 _PATIENCE = 3
 """The search for a number of components ends after this many fail to lower the BIC."""
 
 
-class Learner:
-    def __init__(self, table: Table, parameters: Parameters, seed: int) -> None:
+class ColumnMixture:
+    def __init__(self, table: Dataset, parameters: Parameters, seed: int) -> None:
         """Fit by batch EM."""
         options, rng = checked_options(parameters), np.random.default_rng(seed)
         self._reg_covar, self._scales = parameters.reg_covar, _scales(table.numbers)
@@ -39,7 +39,7 @@ class Learner:
             self.fit = batch.fit(rows, table.weights, options, effort, rng)
         self.mixture = Mixture.after(self.fit, rows, options, rng)
 
-    def learn(self, table: Table) -> None:
+    def learn(self, table: Dataset) -> None:
         """Take one step of online EM."""
         if (unknown := np.isnan(self._scales)).any():
             self._scales[unknown] = _scales(table.numbers[:, unknown])
@@ -49,7 +49,7 @@ class Learner:
         self.mixture.recode(self.labels.learn(table.labels, table.weights))
         self.mixture.learn(self.observe(table), table.weights)
 
-    def pool(self, other: "Learner") -> None:
+    def pool(self, other: "ColumnMixture") -> None:
         moved, theirs = self.labels.absorb(other.labels)
         self.mixture.recode(moved)
         self.mixture.pool(other.mixture, theirs)
@@ -61,7 +61,7 @@ class Learner:
         shared = options.n_covariance_parameters(n_features) * options.tied
         return len(density) * each + shared - (not options.hard)
 
-    def observe(self, table: Table) -> Observations:
+    def observe(self, table: Dataset) -> Observations:
         return Observations.of(table.numbers, self.labels.encode(table.labels))
 
     def _floor(self) -> Floats:

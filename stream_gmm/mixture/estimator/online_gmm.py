@@ -12,10 +12,10 @@ from ...columns.arrays import Floats, Ints
 from ..kernels.posterior import Posterior
 from ..observations import spans
 from .fitted import Fitted
-from .learner import Learner
+from .learner import ColumnMixture
 from .parameters import InputError, Parameters, check_shape, checked_options
 from .stream import Stream
-from .table import Columns
+from .table import Schema
 
 
 class OnlineGMM(Fitted):
@@ -54,7 +54,7 @@ class OnlineGMM(Fitted):
         table = columns.read(X, sample_weight, to_learn=True)
         if not table.size:
             raise InputError("X has no row to learn from: there are none, or all weights are zero")
-        self._begin(columns, Learner(table, self, self._seed()))
+        self._begin(columns, ColumnMixture(table, self, self._seed()))
         return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -128,12 +128,12 @@ class OnlineGMM(Fitted):
         for span in spans(*table.numbers.shape):
             yield learner.mixture.expect(learner.observe(table.take(span)))
 
-    def _columns_of(self, X: Any) -> Columns:
-        columns = Columns(X, self.categorical)
+    def _columns_of(self, X: Any) -> Schema:
+        columns = Schema(X, self.categorical)
         check_shape(self, len(columns.numeric))
         return columns
 
-    def _begin(self, columns: Columns, learner: Learner | None) -> None:
+    def _begin(self, columns: Schema, learner: ColumnMixture | None) -> None:
         options = checked_options(self)
         # A block must hold enough rows to fit every component, and be short beside the half-life.
         size = 1 if self.n_components == "auto" else options.n_components
@@ -141,7 +141,9 @@ class OnlineGMM(Fitted):
         first, last = (
             int(max(256, min(n, options.half_life / 8), min(least, 32_768))) for n in (4096, 16_384)
         )
-        start = partial(Learner, parameters=Parameters(**self.get_params()), seed=self._seed())
+        start = partial(
+            ColumnMixture, parameters=Parameters(**self.get_params()), seed=self._seed()
+        )
         self._columns, self._stream = columns, Stream((first, last), start, learner)
 
     def _seed(self) -> int:

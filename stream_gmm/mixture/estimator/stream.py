@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from copy import deepcopy
 
-from .learner import Learner
-from .table import Table
+from .learner import ColumnMixture
+from .table import Dataset
 
 _BITS = 6
 """Readers see all rows up to a count with this many significant bits: all but 1 in 32, at worst."""
@@ -16,22 +16,22 @@ class Stream:
     def __init__(
         self,
         sizes: tuple[int, int],
-        start: Callable[[Table], Learner],
-        learner: Learner | None = None,
+        start: Callable[[Dataset], ColumnMixture],
+        learner: ColumnMixture | None = None,
     ) -> None:
         self._sizes, self._start, self._learner = sizes, start, learner
-        self._waiting: list[Table] = []
+        self._waiting: list[Dataset] = []
         self._n_waiting = 0
-        self._preview: tuple[int, Learner | None] = 0, learner
+        self._preview: tuple[int, ColumnMixture | None] = 0, learner
 
     @property
     def seen(self) -> int:
         return self._n_waiting + (self._learner.mixture.seen if self._learner else 0)
 
-    def add(self, table: Table) -> None:
+    def add(self, table: Dataset) -> None:
         while table.size >= (needed := self._block_size() - self._n_waiting):
             head, table = table.take(slice(needed)), table.take(slice(needed, None))
-            block = Table.join([*self._waiting, head]) if self._waiting else head
+            block = Dataset.join([*self._waiting, head]) if self._waiting else head
             self._learner = self._advanced(self._learner, block)
             self._waiting, self._n_waiting, self._preview = [], 0, (0, self._learner)
         if table.size:
@@ -43,7 +43,7 @@ class Stream:
         learned = self.seen - self._n_waiting
         return min(max(learned // 8, self._sizes[0]), self._sizes[1])
 
-    def current(self) -> Learner:
+    def current(self) -> ColumnMixture:
         """What has been learned so far. Asking changes nothing that is learned later.
 
         Rows that wait for their block are learned by a copy. Rounding their number down spares a
@@ -56,15 +56,15 @@ class Stream:
         assert self._preview[1]
         return self._preview[1]
 
-    def including(self, count: int | None = None) -> Learner:
+    def including(self, count: int | None = None) -> ColumnMixture:
         """A copy that has also learned this many of the waiting rows, or all."""
         learner = deepcopy(self._learner)
         if learner and not self._waiting:
             return learner
-        self._waiting = [Table.join(self._waiting)]
+        self._waiting = [Dataset.join(self._waiting)]
         return self._advanced(learner, self._waiting[0].take(slice(count)))
 
-    def _advanced(self, learner: Learner | None, block: Table) -> Learner:
+    def _advanced(self, learner: ColumnMixture | None, block: Dataset) -> ColumnMixture:
         if learner is None:
             return self._start(block)
         learner.learn(block)

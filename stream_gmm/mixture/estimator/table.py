@@ -13,7 +13,7 @@ from .parameters import InputError
 Objects: TypeAlias = NDArray[np.object_]
 
 
-class Table(NamedTuple):
+class Dataset(NamedTuple):
     numbers: Floats
     """(rows, numeric columns)"""
     labels: Objects
@@ -24,18 +24,18 @@ class Table(NamedTuple):
     def size(self) -> int:
         return len(self.weights)
 
-    def take(self, selection: Selection) -> "Table":
-        return Table(self.numbers[selection], self.labels[selection], self.weights[selection])
+    def take(self, selection: Selection) -> "Dataset":
+        return Dataset(self.numbers[selection], self.labels[selection], self.weights[selection])
 
-    def copy(self) -> "Table":
-        return Table(self.numbers.copy(), self.labels.copy(), self.weights.copy())
+    def copy(self) -> "Dataset":
+        return Dataset(self.numbers.copy(), self.labels.copy(), self.weights.copy())
 
     @classmethod
-    def join(cls, tables: Sequence["Table"]) -> Self:
+    def join(cls, tables: Sequence["Dataset"]) -> Self:
         return cls(*map(np.concatenate, zip(*tables, strict=True)))
 
 
-class Columns:
+class Schema:
     """What the first data had. A later data frame is matched by name, anything else by place."""
 
     def __init__(self, data: Any, categorical: Any) -> None:
@@ -50,7 +50,7 @@ class Columns:
         self.categorical = sorted({self._place(column) for column in wanted})
         self.numeric = [place for place in range(self.count) if place not in self.categorical]
 
-    def read(self, data: Any, sample_weight: Any = None, to_learn: bool = False) -> Table:
+    def read(self, data: Any, sample_weight: Any = None, to_learn: bool = False) -> Dataset:
         """Rows that count for nothing are left out `to_learn`, so that they move no block's end."""
         data = _two_dimensional(data)
         if self.names and hasattr(data, "columns") and list(data.columns) != self.names:
@@ -68,7 +68,7 @@ class Columns:
         numbers = np.empty((len(data), 0))
         if self.numeric:
             numbers = _numbers(_select(data, self.numeric) if self.categorical else data)
-        table = Table(numbers, labels, _weights(sample_weight, len(data)))
+        table = Dataset(numbers, labels, _weights(sample_weight, len(data)))
         useless = _too_large(numbers) | (table.weights == 0)
         return table.take(~useless) if to_learn and useless.any() else table
 

@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
-from ...decoding.reasons import Reason
+from ...decoding.reasons import RejectReason
 from ...settings import Settings
 from ..outcome import Outcome
 from ..status import Status
@@ -58,7 +58,7 @@ class Metrics(Collector):
         """Export this picture. What a `restored` engine had counted before is not news."""
         if status and self._status and not restored:
             self._evictions += status.evictions - self._status.evictions
-            self._strays += status.strays - self._status.strays
+            self._strays += status.partition_changes - self._status.partition_changes
         self._status = status
 
     def collect(self) -> Iterator[Metric]:
@@ -76,7 +76,7 @@ class Metrics(Collector):
         yield counter("anomalies", "Events flagged.", tally.flagged)
         yield self._p_values.family()
         yield counter("drifted_events", "Events judged while drift was above 0.5.", self._drifted)
-        rejected = {reason: tally.rejected[reason] for reason in Reason}
+        rejected = {reason: tally.rejected[reason] for reason in RejectReason}
         yield counter("rejected_events", "Records that could not be used.", rejected, "reason")
         yield counter("skipped_events", "Records that the filter left out.", tally.skipped)
         yield counter("duplicate_events", "Events dropped for a repeated id.", tally.duplicates)

@@ -7,12 +7,12 @@ import numpy as np
 from markupsafe import Markup
 
 from ...columns.arrays import Floats, Ints
-from ...detection.status import WORTH_EDGES, Component
+from ...detection.status import DOLLAR_EDGES, Component
 from ...events.currencies import Unit
 from .drawing import Ticks, bars, draw, round_ticks
 from .wording import brief, percent
 
-_ZERO = len(WORTH_EDGES) // 2
+_ZERO = len(DOLLAR_EDGES) // 2
 """The bin around zero. Bins count from the one below the first edge."""
 _BINS_A_DECADE = 10
 _TAIL = 0.0005
@@ -39,9 +39,9 @@ class AmountChart:
     def draw(self, components: Sequence[Component], unit: Unit) -> Markup:
         starts, seen = np.arange(len(self._bins), dtype=np.float64), self._shares[self._bins]
         parts = [
-            each.weight * np.pad(each.worth_shares, 1)[self._bins]
+            each.weight * np.pad(each.dollar_shares, 1)[self._bins]
             for each in components
-            if each.worth_shares is not None
+            if each.dollar_shares is not None
         ]
         whole = sum(parts, np.zeros(len(starts)))
         traces = [
@@ -57,9 +57,9 @@ class AmountChart:
         ticks = {places[_ZERO] + 0.5: "0"} if _ZERO in places else {}
         for factor in (1, -1, 3, -3):
             for amount in factor * 10.0 ** np.arange(-9, 16):
-                number = int(WORTH_EDGES.searchsorted(amount * unit.worth, "right"))
-                if number in places and number not in (0, _ZERO, len(WORTH_EDGES)):
-                    within = math.log10(amount * unit.worth / WORTH_EDGES[number - 1])
+                number = int(DOLLAR_EDGES.searchsorted(amount * unit.dollars, "right"))
+                if number in places and number not in (0, _ZERO, len(DOLLAR_EDGES)):
+                    within = math.log10(amount * unit.dollars / DOLLAR_EDGES[number - 1])
                     at = places[number] + abs(within) * _BINS_A_DECADE
                     if all(abs(at - other) > len(places) / 10 for other in ticks):
                         ticks[at] = brief(amount)

@@ -19,7 +19,7 @@ class Incident:
     alert: Alert
     """Its most unlikely event."""
     alerts: int
-    worth: float
+    dollars: float
     """Of its flagged events, whichever way the money went."""
 
 
@@ -33,7 +33,7 @@ class Incidents:
         self._latest = latest
         self._totals: dict[int, tuple[int, float]] = {}
         self._listed: dict[int, Incident] = {}
-        self.worth = 0.0
+        self.dollars = 0.0
 
     @property
     def listed(self) -> tuple[Incident, ...]:
@@ -43,13 +43,13 @@ class Incidents:
         if not len(verdicts.alerts):
             return
         scores = verdicts.score[verdicts.flagged].tolist()
-        worths = np.nan_to_num(np.abs(verdicts.events.worth[verdicts.flagged])).tolist()
-        self.worth += sum(worths)
+        amounts = np.nan_to_num(np.abs(verdicts.events.dollars[verdicts.flagged])).tolist()
+        self.dollars += sum(amounts)
         peaks = {key: each.alert.score for key, each in self._listed.items()}
         places: dict[int, int] = {}
         for place, key in enumerate(verdicts.incidents.tolist()):
-            alerts, worth = self._totals.pop(key, (0, 0.0))
-            self._totals[key] = alerts + 1, worth + worths[place]
+            alerts, dollars = self._totals.pop(key, (0, 0.0))
+            self._totals[key] = alerts + 1, dollars + amounts[place]
             if key not in peaks or scores[place] > peaks[key]:
                 peaks[key], places[key] = scores[place], place
         if self._latest:

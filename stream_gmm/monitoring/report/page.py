@@ -21,9 +21,9 @@ class Page:
     tally: Tally
     buckets: Buckets
     amounts: Ints
-    """Events by their worth: below the first of `WORTH_EDGES`, in each bin, and above the last."""
+    """Events by their worth: below the first of `DOLLAR_EDGES`, in each bin, and above the last."""
     incidents: tuple[Incident, ...]
-    flagged_worth: float
+    flagged_dollars: float
     first_rejects: Mapping[str, Reject]
     """By reason."""
     backtest: BacktestResult | None

@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import numpy as np
 
-from ...detection.status import WORTH_EDGES
+from ...detection.status import DOLLAR_EDGES
 from ...events.batch import Reject
 from ...settings import Settings
 from ..backtest import Backtest
@@ -15,7 +15,7 @@ from .incidents import Incidents
 from .page import Page
 from .timeline import Timeline
 
-_ALL_EDGES = np.concatenate([[-np.inf], WORTH_EDGES, [np.inf]])
+_ALL_EDGES = np.concatenate([[-np.inf], DOLLAR_EDGES, [np.inf]])
 
 
 class Report:
@@ -31,7 +31,7 @@ class Report:
         self._tally = Tally()
         self._timeline = Timeline(dated=bool(settings.events.time))
         self._incidents = Incidents(latest=live)
-        self._amounts = np.zeros(len(WORTH_EDGES) + 1, np.int64)
+        self._amounts = np.zeros(len(DOLLAR_EDGES) + 1, np.int64)
         self._first_rejects: dict[str, Reject] = {}
 
     def __call__(self, outcome: Outcome) -> None:
@@ -42,7 +42,7 @@ class Report:
             self._timeline.add(verdicts)
             self._incidents.add(verdicts)
             # Sorting and looking up the edges is several times faster than looking up each amount.
-            below = np.sort(verdicts.events.worth).searchsorted(_ALL_EDGES)
+            below = np.sort(verdicts.events.dollars).searchsorted(_ALL_EDGES)
             self._amounts += below[1:] - below[:-1]
 
     def freeze(self, status: Status) -> Page:
@@ -55,7 +55,7 @@ class Report:
             buckets=self._timeline.buckets(),
             amounts=self._amounts.copy(),
             incidents=self._incidents.listed,
-            flagged_worth=self._incidents.worth,
+            flagged_dollars=self._incidents.dollars,
             first_rejects=dict(self._first_rejects),
             backtest=self._backtest.result() if self._backtest else None,
         )

@@ -29,7 +29,7 @@ class TimeCharts:
         sums = np.zeros((3, len(self._edges) - 1))
         sums[:, self._edges.searchsorted(shown.starts)] = shown.sums
         self._events, self._flagged, self._scores = sums
-        self.strays = int(buckets.sums[0].sum() - self._events.sum())
+        self.off_chart = int(buckets.sums[0].sum() - self._events.sum())
         """How many events are dated too far from the others to be drawn."""
         ends = buckets.starts[
             (buckets.starts >= self._edges[0]) & (buckets.starts < self._edges[-1])

@@ -1,21 +1,21 @@
 import pytest
 
-from stream_gmm.consumers.daemon.offsets import Bookmark, Bookmarks
+from stream_gmm.consumers.daemon.offsets import OffsetTracker, PartitionOffsets
 
 
 @pytest.mark.parametrize(
     ("bookmark", "topic_id", "altered", "start", "published", "gap"),
     [
-        (Bookmark(), "a", False, 10, 0, None),
-        (Bookmark(30, 40, "a"), "a", False, 30, 40, None),
-        (Bookmark(30, 40, ""), "a", False, 30, 40, None),
-        (Bookmark(0, 40), "a", False, 10, 40, "0 to 9 have expired"),
-        (Bookmark(0, 0, "a"), "a", False, 10, 0, "0 to 9 have expired"),
-        (Bookmark(30, 40, "a"), "b", False, 10, 0, "made anew"),
-        (Bookmark(30, 40, ""), "", True, 10, 0, "made anew"),
-        (Bookmark(0, 70, ""), "", False, 10, 0, "made anew"),
-        (Bookmark(70, 70, "a"), "a", False, 50, 0, "lost the newest records"),
-        (Bookmark(30, 40, "a"), "a", True, 30, 0, "lost the newest records"),
+        (PartitionOffsets(), "a", False, 10, 0, None),
+        (PartitionOffsets(30, 40, "a"), "a", False, 30, 40, None),
+        (PartitionOffsets(30, 40, ""), "a", False, 30, 40, None),
+        (PartitionOffsets(0, 40), "a", False, 10, 40, "0 to 9 have expired"),
+        (PartitionOffsets(0, 0, "a"), "a", False, 10, 0, "0 to 9 have expired"),
+        (PartitionOffsets(30, 40, "a"), "b", False, 10, 0, "made anew"),
+        (PartitionOffsets(30, 40, ""), "", True, 10, 0, "made anew"),
+        (PartitionOffsets(0, 70, ""), "", False, 10, 0, "made anew"),
+        (PartitionOffsets(70, 70, "a"), "a", False, 50, 0, "lost the newest records"),
+        (PartitionOffsets(30, 40, "a"), "a", True, 30, 0, "lost the newest records"),
     ],
 )
 def test_where_reading_goes_on_in_a_topic_that_holds_offsets_10_to_49(
@@ -28,5 +28,7 @@ def test_where_reading_goes_on_in_a_topic_that_holds_offsets_10_to_49(
 
 
 def test_a_commit_neither_passes_an_unjudged_event_nor_goes_back_during_a_catch_up():
-    bookmarks = Bookmarks({0: Bookmark(30, 5), 1: Bookmark(30, 40), 2: Bookmark(30, 5)})
-    assert bookmarks.committable({0: 12, 1: 12}) == {0: 12, 1: 40, 2: 30}
+    tracker = OffsetTracker(
+        {0: PartitionOffsets(30, 5), 1: PartitionOffsets(30, 40), 2: PartitionOffsets(30, 5)}
+    )
+    assert tracker.committable({0: 12, 1: 12}) == {0: 12, 1: 40, 2: 30}

@@ -20,7 +20,7 @@ EXPECTED = {
 def test_a_vendors_settings_read_its_sample(vendor):
     path = ROOT / "config" / "vendors" / vendor
     (decoded,) = read_logs([f"{path}.jsonl"], load_settings(path.with_suffix(".toml"), {}))
-    events = RecentEvents(10).drop_repeats(decoded.events)
+    events = RecentEvents(10).drop_duplicates(decoded.events)
     assert (decoded.rejects, decoded.skipped) == ([], 1)
     assert list(zip(events.amount, events.currency, strict=True)) == EXPECTED[vendor]
     assert ((events.time - START) / 60).tolist() == [0, 5, 9, 14]

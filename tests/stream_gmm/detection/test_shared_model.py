@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from stream_gmm.detection.status import WORTH_EDGES
+from stream_gmm.detection.status import DOLLAR_EDGES
 from stream_gmm.engine import Engine
 from stream_gmm.settings import Settings
 from support.batches import alerts, column, cut, judge
@@ -72,6 +72,6 @@ def test_components_describe_the_amounts_with_their_signs():
     components = Judged(traffic(6000, amount=amounts)).engine.status().model.components
     main = sorted(components, key=lambda each: -each.weight)[:3]
     assert [each.means["amount"] for each in main] == pytest.approx([5.5, 55, -22], rel=0.01)
-    shares = sum(each.weight * each.worth_shares for each in components)
+    shares = sum(each.weight * each.dollar_shares for each in components)
     assert shares.sum() == pytest.approx(1)
-    assert shares[WORTH_EDGES[1:] < 0].sum() == pytest.approx(0.1, abs=0.02)
+    assert shares[DOLLAR_EDGES[1:] < 0].sum() == pytest.approx(0.1, abs=0.02)

@@ -6,13 +6,13 @@ from stream_gmm.settings import Settings
 from support.batches import make_events
 
 
-def worth(currencies, names, amount=1200):
-    return currencies.convert(make_events(amount=[amount] * len(names), currency=names)).worth
+def dollars(currencies, names, amount=1200):
+    return currencies.convert(make_events(amount=[amount] * len(names), currency=names)).dollars
 
 
 def test_yen_and_gems_are_not_mistaken_for_dollars(caplog):
-    dollars, yen, gems, _ = worth(Currencies({}, ""), ["USD", "JPY", "GEMS", "GEMS"])
-    assert dollars == 1200
+    usd, yen, gems, _ = dollars(Currencies({}, ""), ["USD", "JPY", "GEMS", "GEMS"])
+    assert usd == 1200
     assert 5 < yen < 15
     assert gems == 12
     assert [record.currency for record in caplog.records] == ["GEMS"]
@@ -20,53 +20,56 @@ def test_yen_and_gems_are_not_mistaken_for_dollars(caplog):
 
 def test_the_users_rates_come_first():
     settings = Settings(currencies={"rates": {"jpy": 0.5, "Gold": 0.25}})
-    assert worth(Currencies(settings.currencies.rates, ""), ["JPY", "GOLD"]).tolist() == [600, 300]
+    assert dollars(Currencies(settings.currencies.rates, ""), ["JPY", "GOLD"]).tolist() == [
+        600,
+        300,
+    ]
 
 
 def test_money_is_shown_in_the_most_used_currency():
     currencies = Currencies({}, "")
-    yen = worth(currencies, ["USD", "JPY", "JPY"])[1]
+    yen = dollars(currencies, ["USD", "JPY", "JPY"])[1]
     assert currencies.unit.name == "JPY"
-    assert yen / currencies.unit.worth == pytest.approx(1200, rel=1e-15)
+    assert yen / currencies.unit.dollars == pytest.approx(1200, rel=1e-15)
 
 
 def test_an_event_with_no_currency_is_in_the_one_that_most_use():
-    mostly_yen = worth(Currencies({}, ""), ["JPY", "JPY", "USD", ""])
+    mostly_yen = dollars(Currencies({}, ""), ["JPY", "JPY", "USD", ""])
     assert mostly_yen[3] == mostly_yen[0]
-    assert worth(Currencies({}, ""), ["", "", "JPY", ""])[3] == 1200
+    assert dollars(Currencies({}, ""), ["", "", "JPY", ""])[3] == 1200
 
 
 def test_the_default_currency_settles_it():
     currencies = Currencies({}, "JPY")
     assert currencies.unit.name == "JPY"
-    *_, unnamed, yen = worth(currencies, ["USD", "USD", "", "JPY"])
+    *_, unnamed, yen = dollars(currencies, ["USD", "USD", "", "JPY"])
     assert unnamed == yen
 
 
 def test_worth_depends_on_neither_batches_nor_restarts():
     names = np.random.default_rng(0).choice(["", "JPY", "EUR", "GEMS"], 200).tolist()
-    whole = worth(Currencies({}, ""), names)
+    whole = dollars(Currencies({}, ""), names)
     parts, model = [], Currencies({}, "").model()
     for start in range(0, 200, 7):
         currencies = Currencies({}, "")
         currencies.adopt(model)
-        parts.append(worth(currencies, names[start : start + 7]))
+        parts.append(dollars(currencies, names[start : start + 7]))
         model = currencies.model()
     np.testing.assert_array_equal(np.concatenate(parts), whole)
 
 
 def test_workers_agree_on_the_unit_after_a_merge():
     small, large = Currencies({}, ""), Currencies({}, "")
-    worth(small, ["EUR"] * 3)
-    worth(large, ["JPY"] * 30)
+    dollars(small, ["EUR"] * 3)
+    dollars(large, ["JPY"] * 30)
     small.merge(large.model(), 0.9)
     assert small.unit == large.unit
 
 
 def test_a_new_currency_in_every_event_takes_bounded_memory_and_few_log_lines(caplog):
     currencies = Currencies({}, "")
-    assert set(worth(currencies, [f"C{i}" for i in range(5000)])) == {12}
-    worth(currencies, ["JPY"] * 2)
+    assert set(dollars(currencies, [f"C{i}" for i in range(5000)])) == {12}
+    dollars(currencies, ["JPY"] * 2)
     assert currencies.unit.name == "JPY"
     assert len(currencies.model()["uses"]) < 1000
     assert len(caplog.records) <= 20

@@ -6,7 +6,7 @@ from support.batches import cut, make_events
 
 
 def kept(recent, *batches):
-    return [row for batch in batches for row in recent.drop_repeats(batch).row.tolist()]
+    return [row for batch in batches for row in recent.drop_duplicates(batch).row.tolist()]
 
 
 def test_a_retry_counts_once():

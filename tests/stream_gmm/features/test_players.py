@@ -64,7 +64,7 @@ def test_players_follow_their_partition():
     count(new, make_events(player=["c"], partition=2))
     new.absorb(old.state(), {1})
     assert count(new, make_events(player=["b"], partition=1)) == {"c": 1, "b": 3}
-    assert new.strays == 0
+    assert new.partition_changes == 0
 
 
 def test_a_smaller_table_keeps_the_most_recent_and_counts_the_rest():
@@ -78,4 +78,4 @@ def test_a_smaller_table_keeps_the_most_recent_and_counts_the_rest():
 def test_a_player_who_changes_partition_is_one_player_and_is_noticed():
     table = counting_table(10)
     assert count(table, make_events(player=list("aaa"), partition=[0, 0, 1])) == {"a": 3}
-    assert table.strays == 1
+    assert table.partition_changes == 1

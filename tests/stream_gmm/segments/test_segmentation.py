@@ -145,7 +145,7 @@ def test_a_few_events_already_have_a_segment(size):
 
 
 def test_a_stream_without_amounts_still_has_segments_and_churn():
-    follower = Follower(replace(LOG, worth=np.full(len(LOG), np.nan)))
+    follower = Follower(replace(LOG, dollars=np.full(len(LOG), np.nan)))
     assert np.isfinite(follower.outlook().churn).all()
     assert not any("spenders" in each.description for each in follower.segments.status(DOLLAR))
 

@@ -11,7 +11,7 @@ from prometheus_client import generate_latest
 from stream_gmm import Engine, Settings
 from stream_gmm.consumers.loop import pump
 from stream_gmm.decoding import Decoder
-from stream_gmm.decoding.reasons import Reason
+from stream_gmm.decoding.reasons import RejectReason
 from stream_gmm.detection.status import Component, ModelStatus
 from stream_gmm.detection.verdicts import Verdicts
 from stream_gmm.events.batch import Decoded, Reject
@@ -42,7 +42,7 @@ STATUS = Status(
     unit=Unit("USD", 1.0),
     players=40,
     evictions=100,
-    strays=200,
+    partition_changes=200,
 )
 
 
@@ -66,10 +66,10 @@ def busy(monkeypatch):
     p_value = np.array([0.5, 0.25, 2.0**-11, 2.0**-45])
     flagged, drifted = p_value < 0.001, np.array([False, True, True, True])
     judged = Verdicts(make_events(4), -np.log(p_value), p_value, flagged, drifted, "ab", np.ones(2))
-    reject = Reject(Reason.BAD_TIME, "", 0, 0, b"")
+    reject = Reject(RejectReason.BAD_TIME, "", 0, 0, b"")
     metrics(Outcome(Decoded(make_events(5), [reject], skipped=3), 1, [judged], 2.0**-9))
     metrics.show(STATUS, restored=True)
-    metrics.show(replace(STATUS, evictions=106, strays=207))
+    metrics.show(replace(STATUS, evictions=106, partition_changes=207))
     return metrics
 
 
