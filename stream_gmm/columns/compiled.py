@@ -1,6 +1,10 @@
 """Machine code for the loops that must take events one at a time."""
 
+import hashlib
+import re
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,14 +14,39 @@ from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+
 
 def compiled(function: Function) -> Function:
     """Compile with Numba on first use, and keep the result on disk.
 
     Fast-math stays off: it would let a result depend on the length of the batch.
     """
+    # Numba names the cache after the function, and by itself notices changes in one file only.
+    function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename))
     jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     return cast(Function, jit(function))
+
+
+@cache
+def _source_digest(path: Path) -> str:
+    """Of a module and all that it imports from its package, whose code and constants it inlines."""
+    found, digest = [path], hashlib.blake2b(digest_size=6)
+    for module in found:
+        source, imported = _read(module)
+        digest.update(source)
+        found += [each for each in imported if each not in found]
+    return digest.hexdigest()
+
+
+@cache
+def _read(path: Path) -> tuple[bytes, list[Path]]:
+    source, imported = path.read_bytes(), []
+    for dots, module, names in _RELATIVE_IMPORT.findall(source.decode()):
+        base = path.parents[len(dots) - 1].joinpath(*module.split("."))
+        modules = [base, *(base / name for name in re.findall(r"\w+", names))]
+        imported += [file for each in modules if (file := each.with_suffix(".py")).is_file()]
+    return source, list(dict.fromkeys(imported))
 
 
 AHEAD = 16

@@ -1,0 +1,37 @@
+import subprocess
+import sys
+
+CALLER = """
+from stream_gmm.columns.compiled import compiled
+from .middle import doubled
+
+@compiled
+def answer():
+    return doubled() + 1
+"""
+MIDDLE = """
+from stream_gmm.columns.compiled import compiled
+from .constants import (
+    BASE,
+)
+
+@compiled
+def doubled():
+    return 2 * BASE
+"""
+
+
+def test_a_change_two_files_away_is_not_hidden_by_the_cache(tmp_path):
+    package = tmp_path / "kernels"
+    package.mkdir()
+    (package / "caller.py").write_text(CALLER)
+    (package / "middle.py").write_text(MIDDLE)
+
+    def answer(base):
+        (package / "constants.py").write_text(f"BASE = {base}")
+        program = "from kernels.caller import answer; print(answer())"
+        return int(subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path))
+
+    assert answer(1) == 3
+    assert list(package.glob("__pycache__/caller.*.nbi"))
+    assert answer(20) == 41
