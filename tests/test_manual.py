@@ -8,7 +8,7 @@ from importlib import import_module
 
 import pytest
 
-from stream_gmm.consumers.cli.main import COMMANDS
+from stream_gmm.consumers.cli import COMMANDS
 from stream_gmm.detection.alerts import Alert
 from support.command import ROOT, stream_gmm
 

@@ -49,6 +49,13 @@ class Texts:
         zeros = np.zeros(size, np.int64)
         return cls(b"", zeros, zeros)
 
+    @classmethod
+    def join(cls, parts: Sequence["Texts"]) -> Self:
+        packed = [part.packed() for part in parts]
+        lengths = np.concatenate([part.lengths for part in packed])
+        ends = lengths.cumsum()
+        return cls(b"".join(part.buffer for part in packed), ends - lengths, ends)
+
     def __len__(self) -> int:
         return len(self.starts)
 

@@ -65,7 +65,10 @@ class Decoder:
         time = self._times(table, rejections)
         currency = self._currencies(table, rejections)
         amount = self._amounts(table, rejections) / self._divisors(currency)
-        absent = Texts.absent(len(table))
+        absent, unknown = Texts.absent(len(table)), np.full(len(table), np.nan)
+        quantity = unknown
+        if settings.quantity:
+            quantity = self._numbers(table, rejections, settings.quantity)
         events = EventBatch(
             row=table.row,
             partition=table.partition,
@@ -79,6 +82,15 @@ class Decoder:
             dollars=amount,
             numeric=self._numerics(table, rejections),
             categorical=tuple(categories(table.columns[p]) for p in settings.categorical),
+            item=ids(table.columns[settings.item]) if settings.item else absent,
+            quantity=quantity,
+            counterparty=ids(table.columns[settings.counterparty])
+            if settings.counterparty
+            else absent,
+            links=tuple(ids(table.columns[path]) for path in settings.links),
+            carry=tuple(ids(table.columns[path]) for path in settings.carry),
+            record_time=unknown,
+            role=np.zeros(len(table), np.int64),
         )
         kept = rejections.kept
         return Decoded(

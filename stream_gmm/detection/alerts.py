@@ -17,6 +17,23 @@ class Reason(BaseModel):
     text: str
 
 
+class AmountComponent(BaseModel):
+    """One log-normal component of the mixture that an amount was judged by."""
+
+    weight: float
+    median: float
+    """Without its sign, in the event's currency."""
+    log_deviation: float
+    """The standard deviation of the amount's natural logarithm."""
+
+
+class Shared(BaseModel):
+    """What the accounts of a ring have in common: a card, a device or a trading partner."""
+
+    field: str
+    value: str
+
+
 class Alert(BaseModel):
     """A flagged event and why it was flagged."""
 
@@ -37,3 +54,17 @@ class Alert(BaseModel):
     reasons: list[Reason]
     partition: int
     offset: int
+    dollars: float | None = None
+    """The amount in US dollars; None in a game's own currency."""
+    role: str | None = None
+    """What the event's type does with money; None if that is in doubt."""
+    item: str | None = None
+    quantity: float | None = None
+    counterparty: str | None = None
+    links: dict[str, str] = {}
+    carry: dict[str, str] = {}
+    """Both by field, as `events.links` and `events.carry` name them."""
+    expected: list[AmountComponent] = []
+    """The amounts that were expected, given the flow, the item and the player."""
+    shared: Shared | None = None
+    """Set if the event was flagged for what its account shares with others."""

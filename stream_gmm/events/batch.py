@@ -1,17 +1,15 @@
 """Events as columns, and the records that did not become events."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import numpy as np
-
-from ..columns.arrays import Bools, Floats, Ints, Selection, State
+from ..columns.arrays import Bools, Floats, Ints
+from ..columns.columnar import Columnar
 from ..columns.texts import Texts
 
 
 @dataclass(frozen=True, eq=False)
-class EventBatch:
+class EventBatch(Columnar):
     """Clean events in stream order. An absent number is NaN, an absent text is empty."""
 
     row: Ints
@@ -34,52 +32,18 @@ class EventBatch:
     categorical: tuple[Texts, ...]
     """In the order of `events.categorical`."""
 
-    def __len__(self) -> int:
-        return len(self.row)
-
-    def take(self, selection: Selection) -> Self:
-        return type(self)(*(_take(column, selection) for column in self._columns()))
-
-    @classmethod
-    def join(cls, batches: Sequence[Self]) -> Self:
-        if len(batches) == 1:
-            return batches[0]
-        return cls(*map(_join, zip(*(batch._columns() for batch in batches), strict=True)))
-
-    def state(self) -> State:
-        return {column.name: _plain(getattr(self, column.name)) for column in fields(self)}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        columns: State = {
-            name: Texts.of(v) if isinstance(v, list) else v
-            for name, v in state.items()
-            if name != "categorical"
-        }
-        return cls(**columns, categorical=tuple(map(Texts.of, state["categorical"])))
-
-    def _columns(self) -> list[Any]:
-        return [getattr(self, column.name) for column in fields(self)]
-
-
-def _take(column: Any, selection: Selection) -> Any:
-    if isinstance(column, tuple):
-        return tuple(texts.take(selection) for texts in column)
-    return column.take(selection) if isinstance(column, Texts) else column[selection]
-
-
-def _join(parts: Sequence[Any]) -> Any:
-    if isinstance(parts[0], tuple):
-        return tuple(map(_join, zip(*parts, strict=True)))
-    if isinstance(parts[0], Texts):
-        return Texts.of([text for part in parts for text in part])
-    return np.concatenate(parts)
-
-
-def _plain(column: Any) -> Any:
-    if isinstance(column, tuple):
-        return [list(texts) for texts in column]
-    return list(column) if isinstance(column, Texts) else column.copy()
+    item: Texts
+    quantity: Floats
+    """How many of the item. The amount is for all of them."""
+    counterparty: Texts
+    links: tuple[Texts, ...]
+    """In the order of `events.links`."""
+    carry: tuple[Texts, ...]
+    """In the order of `events.carry`."""
+    record_time: Floats
+    """The Kafka record's own timestamp, in seconds since the epoch."""
+    role: Ints
+    """A `Role`. It is 0 until the engine assigns it."""
 
 
 class Reject(NamedTuple):

@@ -1,12 +1,28 @@
 """Which way an event's money goes."""
 
 import re
+from enum import IntEnum
 from functools import lru_cache
 
 import numpy as np
 
 from ..columns.arrays import Floats
 from .batch import EventBatch
+
+
+class Role(IntEnum):
+    """What an event does with money, as its player sees it."""
+
+    UNSURE = 0
+    PAYMENT = 1
+    REVERSAL = 2
+    PAYOUT = 3
+    SOURCE = 4
+    SINK = 5
+    SENT = 6
+    RECEIVED = 7
+    NONE = 8
+
 
 _OUTWARD = re.compile(
     r"refund|withdraw|charge.?back|cash.?out|pay.?out|reversal|cancel|return(?!ing)", re.IGNORECASE

@@ -30,6 +30,8 @@ def _listed(values: object) -> list[str]:
 
 Values = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Path = Annotated[str, AfterValidator(_checked)]
+Category = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
+RoleName = Literal["payment", "reversal", "payout", "source", "sink", "sent", "received", "none"]
 Code = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True)]
 
 
@@ -49,6 +51,18 @@ class EventSettings(Section):
     """Free text, such as purchase, deposit, withdrawal or refund."""
     currency: Path | Literal[False] = "currency"
     """The amount's currency."""
+    item: Path | Literal[False] = "item_id"
+    """What was bought or earned. It may have any number of values."""
+    quantity: Path | Literal[False] = False
+    """How many of it. The amount is for all of them."""
+    amount_per_unit: bool = False
+    """True if the amount is the price of one, to be multiplied by the quantity."""
+    counterparty: Path | Literal[False] = "counterparty_id"
+    """The other player in a trade or a gift."""
+    links: tuple[Path, ...] = ("device_id", "card_id")
+    """Things that accounts may share. Each may have any number of values."""
+    carry: tuple[Path, ...] = ()
+    """Further fields to copy into alerts. They are not modelled."""
     numeric: tuple[Path, ...] = ()
     """Further numbers to model."""
     categorical: tuple[Path, ...] = ("country", "platform")
@@ -63,6 +77,10 @@ class EventSettings(Section):
     decimal_mark: Literal["auto", ".", ","] = "auto"
     """How to read 1,234 and 1.234. With "auto", a log's other numbers must settle it."""
 
+    roles: dict[Category, RoleName] = Field(default_factory=dict)
+    """What each type does with money, as in { iap = "payment" }: payment, reversal, payout, source,
+    sink, sent, received or none. Plain words, such as purchase and refund, need no entry."""
+
     @property
     def required(self) -> dict[str, str]:
         """By setting, the fields that every event must have."""
@@ -72,12 +90,13 @@ class EventSettings(Section):
     @property
     def modelled(self) -> list[str]:
         """Every field that the engine is given."""
-        return [path for key, path in self.named() if key != "only"]
+        return [path for key, path in self.named() if key not in ("only", "carry")]
 
     def named(self) -> list[tuple[str, str]]:
         """Every field that is read, after the key that names it."""
-        single = ("player", "time", "amount", "id", "type", "currency")
-        several = ("numeric", "categorical", "only")
+        single: tuple[str, ...] = ("player", "time", "amount", "id", "type", "currency")
+        single += ("item", "quantity", "counterparty")
+        several = ("links", "carry", "numeric", "categorical", "only")
         pairs = [(key, getattr(self, key)) for key in single if getattr(self, key)]
         return pairs + [(key, path) for key in several for path in getattr(self, key)]
 

@@ -66,6 +66,13 @@ class Delivery:
             dollars=ledger.amount,
             numeric=np.empty((len(self), 0)),
             categorical=(countries, platforms),
+            item=(absent := Texts.absent(len(self))),
+            quantity=(unknown := np.full(len(self), np.nan)),
+            counterparty=absent,
+            links=(absent, absent),
+            carry=(),
+            record_time=unknown,
+            role=np.zeros_like(self.row),
         )
         return Decoded(events, labels=ledger.kind > 0)
 

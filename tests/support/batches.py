@@ -14,10 +14,12 @@ def make_events(size=None, *, first_row=0, numeric=None, categorical=None, **col
     """A batch from columns, each a sequence or one value for all events.
 
     Left out, the players are all different, and come a second apart to spend 4.99.
-    `categorical` is a list of columns, by default two absent ones as in the default settings.
+    `categorical`, `links` and `carry` are lists of columns, by default absent ones as in the
+    default settings.
     """
     if size is None:
-        given = [*columns.values(), numeric, *(categorical or [])]
+        plain = [v for name, v in columns.items() if name not in ("links", "carry")]
+        given = [*plain, numeric, *(categorical or [])]
         size = next(len(column) for column in given if np.ndim(column))
     rows = first_row + np.arange(size)
 
@@ -41,6 +43,13 @@ def make_events(size=None, *, first_row=0, numeric=None, categorical=None, **col
         dollars=amount,
         numeric=np.empty((size, 0)) if numeric is None else np.array(numeric, float, order="C"),
         categorical=tuple(map(texts, ["", ""] if categorical is None else categorical)),
+        item=texts(columns.pop("item", "")),
+        quantity=numbers("quantity", np.nan),
+        counterparty=texts(columns.pop("counterparty", "")),
+        links=tuple(map(texts, columns.pop("links", ["", ""]))),
+        carry=tuple(map(texts, columns.pop("carry", []))),
+        record_time=numbers("record_time", np.nan),
+        role=numbers("role", 0, np.int64),
     )
     assert not columns, f"no such columns: {list(columns)}"
     return events

@@ -52,5 +52,5 @@ def _show(store: SnapshotStore, wanted: str, settings: Settings) -> None:
     header = store.find(wanted)
     status = asdict(open_snapshot(store, header, settings).status())
     for component in status["model"]["components"] if status["model"] else ():
-        del component["worth_shares"]
+        del component["dollar_shares"]
     print(json.dumps(header.model_dump(mode="json", exclude={"marks"}) | status, indent=2))

@@ -40,6 +40,7 @@ def guess_settings(sample: Table) -> Guess:
         rows = np.flatnonzero(amount.present)
         profiles = [FieldProfile(it.path, take(it.column, rows)) for it in profiles]
     chosen = _cast(profiles, amount.path if amount else None)
+    guess.values |= {"item": False, "counterparty": False, "links": []}
     for key, it in chosen.items():
         guess.values[key] = it.path if it else False
         guess.remarks[key] = f"such as {it.example}" if it else "none found"

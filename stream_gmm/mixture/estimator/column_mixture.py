@@ -12,42 +12,42 @@ from ..model import Mixture
 from ..observations import Observations
 from ..options import Options
 from ..structure import Structure, cheapest_merge
+from .dataset import Dataset
 from .labels import Labels
 from .parameters import Parameters, checked_options
-from .table import Dataset
 
 _PATIENCE = 3
 """The search for a number of components ends after this many fail to lower the BIC."""
 
 
 class ColumnMixture:
-    def __init__(self, table: Dataset, parameters: Parameters, seed: int) -> None:
+    def __init__(self, dataset: Dataset, parameters: Parameters, seed: int) -> None:
         """Fit by batch EM."""
         options, rng = checked_options(parameters), np.random.default_rng(seed)
-        self._reg_covar, self._scales = parameters.reg_covar, _scales(table.numbers)
+        self._reg_covar, self._scales = parameters.reg_covar, _scales(dataset.numbers)
         options = replace(options, min_variance=self._floor())
-        self.labels = Labels(table.labels.shape[1], options.n_codes, options.half_life)
-        self.labels.learn(table.labels, table.weights)
-        rows = self.observe(table)
+        self.labels = Labels(dataset.labels.shape[1], options.n_codes, options.half_life)
+        self.labels.learn(dataset.labels, dataset.weights)
+        rows = self.observe(dataset)
         effort = batch.Effort(parameters.n_init, parameters.max_iter, parameters.tol)
         if parameters.means_init is not None:
             means = np.asarray(parameters.means_init, np.float64)
-            self.fit = batch.fit(rows, table.weights, options, effort, rng, means)
+            self.fit = batch.fit(rows, dataset.weights, options, effort, rng, means)
         elif parameters.n_components == "auto":
-            self.fit = self._fit_by_bic(rows, table.weights, options, effort, rng)
+            self.fit = self._fit_by_bic(rows, dataset.weights, options, effort, rng)
         else:
-            self.fit = batch.fit(rows, table.weights, options, effort, rng)
+            self.fit = batch.fit(rows, dataset.weights, options, effort, rng)
         self.mixture = Mixture.after(self.fit, rows, options, rng)
 
-    def learn(self, table: Dataset) -> None:
+    def learn(self, dataset: Dataset) -> None:
         """Take one step of online EM."""
         if (unknown := np.isnan(self._scales)).any():
-            self._scales[unknown] = _scales(table.numbers[:, unknown])
+            self._scales[unknown] = _scales(dataset.numbers[:, unknown])
             old = self.mixture.density
             options = replace(old.options, min_variance=self._floor())
             self.mixture.density = Density(old.statistics, old.n_rows, options)
-        self.mixture.recode(self.labels.learn(table.labels, table.weights))
-        self.mixture.learn(self.observe(table), table.weights)
+        self.mixture.recode(self.labels.learn(dataset.labels, dataset.weights))
+        self.mixture.learn(self.observe(dataset), dataset.weights)
 
     def pool(self, other: "ColumnMixture") -> None:
         moved, theirs = self.labels.absorb(other.labels)
@@ -61,8 +61,8 @@ class ColumnMixture:
         shared = options.n_covariance_parameters(n_features) * options.tied
         return len(density) * each + shared - (not options.hard)
 
-    def observe(self, table: Dataset) -> Observations:
-        return Observations.of(table.numbers, self.labels.encode(table.labels))
+    def observe(self, dataset: Dataset) -> Observations:
+        return Observations.of(dataset.numbers, self.labels.encode(dataset.labels))
 
     def _floor(self) -> Floats:
         floor: Floats = self._reg_covar * np.nan_to_num(self._scales, nan=1.0) ** 2 + 1e-280

@@ -1,38 +1,29 @@
 """Arrays, lists and data frames, turned into numbers, labels and weights."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Self, TypeAlias
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...columns.arrays import Bools, Floats, Selection
+from ...columns.arrays import Bools, Floats
+from ...columns.columnar import Columnar
 from ..kernels.tiles import LARGEST
 from .parameters import InputError
 
 Objects: TypeAlias = NDArray[np.object_]
 
 
-class Dataset(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Dataset(Columnar):
     numbers: Floats
     """(rows, numeric columns)"""
     labels: Objects
     """(rows, categorical columns)"""
     weights: Floats
 
-    @property
-    def size(self) -> int:
-        return len(self.weights)
-
-    def take(self, selection: Selection) -> "Dataset":
-        return Dataset(self.numbers[selection], self.labels[selection], self.weights[selection])
-
     def copy(self) -> "Dataset":
         return Dataset(self.numbers.copy(), self.labels.copy(), self.weights.copy())
-
-    @classmethod
-    def join(cls, tables: Sequence["Dataset"]) -> Self:
-        return cls(*map(np.concatenate, zip(*tables, strict=True)))
 
 
 class Schema:

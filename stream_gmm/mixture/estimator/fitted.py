@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...columns.arrays import Floats, Ints
-from .learner import ColumnMixture
+from .column_mixture import ColumnMixture
+from .dataset import Objects, Schema
 from .parameters import Parameters
 from .stream import Stream
-from .table import Objects, Schema
 
 
 class Fitted(Parameters):
@@ -73,10 +73,10 @@ class Fitted(Parameters):
         """
         tables, chances = [], self._learner.mixture.categories.transpose(1, 2, 0)
         for values, column in zip(self._learner.labels.values(), chances, strict=True):
-            table: dict[Any, Floats] = {}
+            dataset: dict[Any, Floats] = {}
             for value, chance in zip(values, column, strict=True):
-                table[value] = table.get(value, 0) + chance
-            tables.append(table)
+                dataset[value] = dataset.get(value, 0) + chance
+            tables.append(dataset)
         return tables
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 from ...columns.arrays import Floats, Ints, Keys
 from ...columns.texts import Texts
 from ..vocabulary import Vocabulary
-from .table import Objects
+from .dataset import Objects
 
 
 class Labels:

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from ...columns.arrays import Floats, Ints
 from ..kernels.posterior import Posterior
 from ..observations import spans
+from .column_mixture import ColumnMixture
+from .dataset import Schema
 from .fitted import Fitted
-from .learner import ColumnMixture
 from .parameters import InputError, Parameters, check_shape, checked_options
 from .stream import Stream
-from .table import Schema
 
 
 class OnlineGMM(Fitted):
@@ -51,19 +51,19 @@ class OnlineGMM(Fitted):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Start afresh, with batch EM on all rows."""
         columns = self._columns_of(X)
-        table = columns.read(X, sample_weight, to_learn=True)
-        if not table.size:
+        dataset = columns.read(X, sample_weight, to_learn=True)
+        if not len(dataset):
             raise InputError("X has no row to learn from: there are none, or all weights are zero")
-        self._begin(columns, ColumnMixture(table, self, self._seed()))
+        self._begin(columns, ColumnMixture(dataset, self, self._seed()))
         return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from further rows. The result does not depend on how they are cut into calls."""
         columns = self._columns if self.__sklearn_is_fitted__() else self._columns_of(X)
-        table = columns.read(X, sample_weight, to_learn=True)
+        dataset = columns.read(X, sample_weight, to_learn=True)
         if not self.__sklearn_is_fitted__():
             self._begin(columns, None)
-        self._stream.add(table)
+        self._stream.add(dataset)
         return self
 
     def merge(self, other: "OnlineGMM") -> Self:
@@ -115,18 +115,18 @@ class OnlineGMM(Fitted):
         learner, rng = self._learner, np.random.default_rng(self._seed())
         components = rng.choice(len(self.weights_), n_samples, p=self.weights_)
         rows, columns = learner.mixture.density.draw(components, rng), self._columns
-        table = np.empty((n_samples, columns.count), object if columns.categorical else float)
-        table[:, columns.numeric] = rows.numbers.T
+        dataset = np.empty((n_samples, columns.count), object if columns.categorical else float)
+        dataset[:, columns.numeric] = rows.numbers.T
         for place, values, codes in zip(
             columns.categorical, learner.labels.values(), rows.codes, strict=True
         ):
-            table[:, place] = np.fromiter(values, object)[codes]
-        return table, components
+            dataset[:, place] = np.fromiter(values, object)[codes]
+        return dataset, components
 
     def _posteriors(self, X: Any) -> Iterator[Posterior]:
-        learner, table = self._learner, self._columns.read(X)
-        for span in spans(*table.numbers.shape):
-            yield learner.mixture.expect(learner.observe(table.take(span)))
+        learner, dataset = self._learner, self._columns.read(X)
+        for span in spans(*dataset.numbers.shape):
+            yield learner.mixture.expect(learner.observe(dataset.take(span)))
 
     def _columns_of(self, X: Any) -> Schema:
         columns = Schema(X, self.categorical)

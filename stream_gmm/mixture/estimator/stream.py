@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from copy import deepcopy
 
-from .learner import ColumnMixture
-from .table import Dataset
+from .column_mixture import ColumnMixture
+from .dataset import Dataset
 
 _BITS = 6
 """Readers see all rows up to a count with this many significant bits: all but 1 in 32, at worst."""
@@ -28,15 +28,15 @@ class Stream:
     def seen(self) -> int:
         return self._n_waiting + (self._learner.mixture.seen if self._learner else 0)
 
-    def add(self, table: Dataset) -> None:
-        while table.size >= (needed := self._block_size() - self._n_waiting):
-            head, table = table.take(slice(needed)), table.take(slice(needed, None))
+    def add(self, dataset: Dataset) -> None:
+        while len(dataset) >= (needed := self._block_size() - self._n_waiting):
+            head, dataset = dataset.take(slice(needed)), dataset.take(slice(needed, None))
             block = Dataset.join([*self._waiting, head]) if self._waiting else head
             self._learner = self._advanced(self._learner, block)
             self._waiting, self._n_waiting, self._preview = [], 0, (0, self._learner)
-        if table.size:
-            self._waiting.append(table.copy())
-            self._n_waiting += table.size
+        if len(dataset):
+            self._waiting.append(dataset.copy())
+            self._n_waiting += len(dataset)
 
     def _block_size(self) -> int:
         """Blocks grow as steps get smaller, since a step has a fixed cost."""

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from stream_gmm.consumers.cli.main import COMMANDS
+from stream_gmm.consumers.cli import COMMANDS
 from support.command import stream_gmm
 
 

@@ -104,7 +104,7 @@ def test_waits_for_brokers_that_are_not_there_yet_and_can_be_stopped(broker, gro
 HANGS_WHILE_CLOSING = """
 import sys, threading
 from stream_gmm.consumers import cli
-from stream_gmm.consumers.commands import run
+from stream_gmm.consumers.cli.commands import run
 from stream_gmm.consumers.kafka import kafka_python
 run._CLOSING_SECONDS = 1
 kafka_python.Member.close = lambda _: threading.Event().wait()

@@ -13,7 +13,6 @@ from stream_gmm.consumers.loop import pump
 from stream_gmm.errors import StreamGMMError
 from stream_gmm.events.batch import Decoded
 from stream_gmm.monitoring.metrics import DaemonStatus
-from stream_gmm.monitoring.report import Page
 from support.batches import make_events
 from support.command import wait_for
 from support.http import get, samples, total
@@ -128,7 +127,7 @@ def test_only_the_scoring_thread_touches_the_engine(monkeypatch):
 
 def test_a_page_that_is_slow_to_draw_holds_up_neither_scoring_nor_other_requests(monkeypatch):
     drawing, finish = threading.Event(), threading.Event()
-    monkeypatch.setattr(Page, "html", lambda *_, **__: drawing.set() or str(finish.wait(60)))
+    monkeypatch.setattr(module, "render", lambda *_, **__: drawing.set() or str(finish.wait(60)))
     with Monitor(SETTINGS) as monitor, ThreadPoolExecutor(1) as browser:
         monitor.watch(Engine(SETTINGS))
         first = browser.submit(get, monitor.url)
@@ -144,7 +143,7 @@ def test_a_page_that_is_slow_to_draw_holds_up_neither_scoring_nor_other_requests
 
 def test_stuck_clients_hold_no_thread_and_hold_up_nothing(monkeypatch):
     monkeypatch.setattr(server, "IDLE_SECONDS", 600)
-    monkeypatch.setattr(Page, "html", lambda *_, **__: "x" * 200_000)
+    monkeypatch.setattr(module, "render", lambda *_, **__: "x" * 200_000)
     silent, unfinished, never_reading = b"", b"GET /metrics HT", b"GET / HTTP/1.1\r\n\r\n" * 400
     with Monitor(SETTINGS) as monitor, ExitStack() as clients:
         monitor.watch(Engine(SETTINGS))
