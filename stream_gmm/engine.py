@@ -10,6 +10,7 @@ from .detection.warmup import Warmup
 from .events.batch import EventBatch
 from .events.currencies import Currencies, Unit
 from .events.duplicates import RecentEvents
+from .events.roles import Roles
 from .features.players import PlayerTable
 from .monitoring.status import Status
 from .segments import Segmentation
@@ -43,6 +44,7 @@ class Engine:
         self._warmup = Warmup(settings.detection.warmup_events)
         self._players = PlayerTable(settings.players.max_players)
         self._currencies = Currencies(settings.currencies.rates, settings.currencies.default)
+        self._roles = Roles(settings.events.roles)
         self._detector = Detector(settings, self._players)
         self.segments = Segmentation(settings, self._players)
         self._learners: dict[str, Learner] = {
@@ -69,7 +71,8 @@ class Engine:
 
     def _judge(self, batch: EventBatch) -> Iterator[Verdicts]:
         """Judge each event by what came before it, then learn from it."""
-        for events, players in self._players.admit(self._currencies.convert(batch)):
+        batch = self._roles.assign(self._currencies.convert(batch))
+        for events, players in self._players.admit(batch):
             verdicts = self._detector.judge_then_learn(events, players)
             self.segments.observe(events, players)
             yield verdicts

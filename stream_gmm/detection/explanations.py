@@ -73,7 +73,7 @@ class Explanations(Sequence[Alert]):
         events, row = self._events, self._places.item(index)
         evidence, at = self._evidence_for(index)
         time, amount = events.time.item(row), events.amount.item(row)
-        rate = abs(amount / events.dollars.item(row)) if events.dollars.item(row) else 1.0
+        rate = abs(amount / events.dollars.item(row)) if abs(events.dollars[row]) > 0 else 1.0
         story = wording.Story(
             type=events.type[row],
             amount=amount,

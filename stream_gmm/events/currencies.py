@@ -1,6 +1,6 @@
 """Puts amounts in all currencies on one scale: roughly, US dollars."""
 
-import logging
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -9,12 +9,7 @@ import numpy as np
 from ..columns.arrays import Floats, Ints, State
 from ..columns.compiled import compiled
 from .batch import EventBatch
-from .exchange_rates import UNITS_PER_DOLLAR
-
-log = logging.getLogger(__name__)
-
-UNKNOWN_RATE = 0.01
-"""A currency with no rate is taken for a game's own, which commonly sells at about a cent."""
+from .exchange_rates import UNITS_PER_DOLLAR, is_real
 
 _MAX_COUNTED = 512
 _UNNAMED = 0
@@ -38,15 +33,14 @@ class Currencies:
 
     def __init__(self, rates: Mapping[str, float], default: str) -> None:
         self._rates = {name: 1 / units for name, units in UNITS_PER_DOLLAR.items()}
-        self._rates |= rates
+        self._rates |= {name: rate for name, rate in rates.items() if is_real(name)}
         self._default = default
-        self._warned: set[str] = set()
         self.adopt({"uses": {}})
 
     @property
     def unit(self) -> Unit:
         name = list(self._places)[int(self._uses[:_MAX_COUNTED].argmax())] or self._default
-        return Unit(name, self._rate(name))
+        return Unit(name, self._rates.get(name, 1.0))
 
     def convert(self, events: EventBatch) -> EventBatch:
         named, codes = events.currency.distinct()
@@ -57,7 +51,7 @@ class Currencies:
         return replace(events, dollars=events.amount * rates)
 
     def _rate(self, name: str) -> float:
-        return self._rates.get(name, UNKNOWN_RATE) if name else 1.0
+        return self._rates.get(name, math.nan) if name else 1.0
 
     def _place(self, name: str) -> int:
         """Where the currency's uses are counted. Those that find no room share a last place."""
@@ -65,12 +59,6 @@ class Currencies:
         if name not in self._places and len(self._places) < room:
             self._counted_rates[len(self._places)] = self._rate(name)
             self._places[name] = len(self._places)
-            if name not in self._rates and name not in self._warned and len(self._warned) < 20:
-                self._warned.add(name)
-                log.warning(
-                    "taking a currency to be worth a US cent; set currencies.rates if it is not",
-                    extra={"currency": name},
-                )
         return self._places.get(name, _MAX_COUNTED)
 
     def model(self) -> State:

@@ -1,6 +1,6 @@
 """What is built in about the world's currencies."""
 
-# ruff: noqa: C408
+# ruff: noqa: C408, SIM905
 
 # A model of log amounts needs the order of magnitude, so these need not follow the markets.
 # fmt: off
@@ -21,7 +21,15 @@ UNITS_PER_DOLLAR: dict[str, float] = dict(
     TMT=3.5, TND=3, TOP=2.4, TRY=40, TTD=6.8, TWD=31, TZS=2600, UAH=42, UGX=3600, USD=1, UYU=41,
     UZS=13000, VES=130, VND=26000, VUV=120, WST=2.8, XAF=590, XCD=2.7, XCG=1.8, XOF=590,
     XPF=107, YER=240, ZAR=18, ZMW=25, ZWG=27,
+    CNH=7.2, CUC=1, KPW=900, RMB=7.2, SLL=23000, SVC=8.75, SYP=13000, VED=130, USDC=1, USDT=1,
 )
+
+_WITHOUT_RATE = """
+    ATS BEF BYR CYP DEM EEK ESP FIM FRF GHC GRD IEP ITL LTL LUF LVL MRO MTL MZM NLG PTE ROL RUR SIT
+    SKK STD TMM TRL VEB VEF ZMK ZWD ZWL BOV CHE CHW CLF COU MXV USN UYI UYW XAG XAU XDR XPD XPT
+    BCH BNB BTC DOGE ETH LTC TRX XBT XMR XRP
+""".split()
+"""Real money with no steady rate: withdrawn currencies, units of account, metals and coins."""
 
 MINOR_UNITS: dict[str, int] = dict(
     BIF=1, CLP=1, DJF=1, GNF=1, ISK=1, JPY=1, KMF=1, KRW=1, PYG=1, RWF=1, UGX=1, VND=1, VUV=1,
@@ -30,3 +38,8 @@ MINOR_UNITS: dict[str, int] = dict(
 )
 """The currencies of ISO 4217 whose unit has other than 100 minor units."""
 # fmt: on
+
+
+def is_real(code: str) -> bool:
+    """Whether this is money outside the game. An event that names no currency is taken to be."""
+    return not code or code in UNITS_PER_DOLLAR or code in _WITHOUT_RATE

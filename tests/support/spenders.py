@@ -7,6 +7,7 @@ import numpy as np
 from stream_gmm.events.batch import EventBatch
 from stream_gmm.events.currencies import Unit
 from stream_gmm.events.durations import DAY
+from stream_gmm.events.roles import Role, Roles
 from stream_gmm.features.players import PlayerTable
 from stream_gmm.segments import Segmentation
 from stream_gmm.settings import Settings
@@ -36,6 +37,7 @@ def purchases(players=600, days=150, partitions=1, seed=0):
         time=START + day[order] * DAY,
         amount=amount.round(2),
         partition=player % partitions,
+        role=Role.PAYMENT,
     )
 
 
@@ -59,7 +61,7 @@ class Follower:
 
     def feed(self, *batches):
         for batch in batches:
-            for events, rows in self.table.admit(batch):
+            for events, rows in self.table.admit(Roles({}).assign(batch)):
                 self.segments.observe(events, rows)
         return self
 

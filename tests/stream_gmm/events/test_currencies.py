@@ -10,20 +10,18 @@ def dollars(currencies, names, amount=1200):
     return currencies.convert(make_events(amount=[amount] * len(names), currency=names)).dollars
 
 
-def test_yen_and_gems_are_not_mistaken_for_dollars(caplog):
+def test_yen_and_gems_are_not_mistaken_for_dollars():
     usd, yen, gems, _ = dollars(Currencies({}, ""), ["USD", "JPY", "GEMS", "GEMS"])
     assert usd == 1200
     assert 5 < yen < 15
-    assert gems == 12
-    assert [record.currency for record in caplog.records] == ["GEMS"]
+    assert np.isnan(gems)
 
 
 def test_the_users_rates_come_first():
     settings = Settings(currencies={"rates": {"jpy": 0.5, "Gold": 0.25}})
-    assert dollars(Currencies(settings.currencies.rates, ""), ["JPY", "GOLD"]).tolist() == [
-        600,
-        300,
-    ]
+    yen, gold = dollars(Currencies(settings.currencies.rates, ""), ["JPY", "GOLD"])
+    assert yen == 600
+    assert np.isnan(gold)
 
 
 def test_money_is_shown_in_the_most_used_currency():
@@ -68,7 +66,7 @@ def test_workers_agree_on_the_unit_after_a_merge():
 
 def test_a_new_currency_in_every_event_takes_bounded_memory_and_few_log_lines(caplog):
     currencies = Currencies({}, "")
-    assert set(dollars(currencies, [f"C{i}" for i in range(5000)])) == {12}
+    assert np.isnan(dollars(currencies, [f"C{i}" for i in range(5000)])).all()
     dollars(currencies, ["JPY"] * 2)
     assert currencies.unit.name == "JPY"
     assert len(currencies.model()["uses"]) < 1000
