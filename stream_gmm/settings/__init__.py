@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from .churn import ChurnSettings
+from .console import ConsoleSettings
 from .detection import DetectionSettings
 from .events import CurrencySettings, EventSettings
 from .http import HttpSettings
@@ -21,3 +22,4 @@ class Settings(Section):
     kafka: KafkaSettings = Field(default_factory=KafkaSettings)
     snapshots: SnapshotSettings = Field(default_factory=SnapshotSettings)
     http: HttpSettings = Field(default_factory=HttpSettings)
+    console: ConsoleSettings = Field(default_factory=ConsoleSettings)

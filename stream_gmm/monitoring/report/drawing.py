@@ -1,18 +1,15 @@
-"""Draws with pygal, as bare SVG that the page's own style sheet colours."""
+"""Draws with Matplotlib, as bare SVG that the page's own style sheet colours."""
 
+import io
 import math
-import sys
 from collections.abc import Callable, Sequence
-from xml.etree.ElementTree import Element
+from threading import Lock
+from xml.etree import ElementTree
 
 import numpy as np
-import pygal
 from markupsafe import Markup
 
 from ...columns.arrays import Floats
-
-# For its map plug-ins, pygal adds an import hook of an obsolete kind that breaks other importers.
-sys.meta_path[:] = [hook for hook in sys.meta_path if type(hook).__module__ != "pygal"]
 
 Ticks = dict[float, str]
 """Labels by position."""
@@ -20,47 +17,47 @@ Ticks = dict[float, str]
 Trace = tuple[str, Floats, Floats]
 """A CSS class, and x and y. A line breaks where y is NaN."""
 
+WIDTH, _HEIGHT = 480, 220
+_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 22, 10, 26
+"""Margins. All these lengths are in points, of which Matplotlib has 72 to the inch."""
+_CLASS = "class:"
+_one_at_a_time = Lock()
+"""Matplotlib's settings and fonts are shared by all threads."""
 
-def draw(traces: Sequence[Trace], x_ticks: Ticks, y_ticks: Ticks) -> Markup:
+
+def draw(traces: Sequence[Trace], x_ticks: Ticks, y_ticks: Ticks, width: int = WIDTH) -> Markup:
     """The vertical axis runs from the first tick to the last."""
-    chart = pygal.XY(
-        width=480,
-        height=220,
-        margin=8,
-        margin_right=24,
-        range=(min(y_ticks), max(y_ticks)),
-        x_labels=[{"value": at, "label": label} for at, label in x_ticks.items()],
-        # Equally long labels give all charts the same margin, so that their axes line up.
-        y_labels=[{"value": at, "label": label.rjust(4)} for at, label in y_ticks.items()],
-        style=pygal.style.Style(label_font_size=15),
-        show_x_labels=bool(x_ticks),
-        truncate_label=-1,
-        show_legend=False,
-        show_dots=False,
-        allow_interruptions=True,
-        disable_xml_declaration=True,
-        no_prefix=True,
-        css=[],
-        js=[],
-    )
-    for role, x, y in traces:
-        heights = [None if math.isnan(height) else height for height in y.tolist()]
-        chart.add(role, list(zip(x.tolist(), heights, strict=True)))
-    chart.add_xml_filter(lambda svg: _bare(svg, [role for role, _, _ in traces]))
-    return Markup(chart.render())
+    # Importing takes a third of a second, which a worker whose page nobody opens is spared.
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with _one_at_a_time, rc_context({"svg.fonttype": "none"}), io.StringIO() as svg:
+        figure = Figure(figsize=(width / 72, _HEIGHT / 72), frameon=False)
+        area = np.array([_LEFT, _BOTTOM, width - _LEFT - _RIGHT, _HEIGHT - _BOTTOM - _TOP])
+        axes = figure.add_axes(tuple(area / [width, _HEIGHT, width, _HEIGHT]), frameon=False)
+        for role, x, y in traces:
+            axes.plot(x, y, gid=_CLASS + role, clip_on=False)
+        axes.set(xmargin=0.01, ylim=(min(y_ticks), max(y_ticks)), axisbelow=True)
+        axes.tick_params(bottom=False, left=False, labelsize=12)
+        axes.grid()
+        for name, axis, ticks in (("x", axes.xaxis, x_ticks), ("y", axes.yaxis, y_ticks)):
+            axis.set_gid(f"{_CLASS}axis {name}")
+            axis.set_ticks(list(ticks), list(ticks.values()), parse_math=False)
+        figure.savefig(svg, format="svg")
+        return _bare(svg.getvalue())
 
 
-def _bare(svg: Element, roles: Sequence[str]) -> Element:
-    """Drop pygal's styles, script and tooltips, and name each series by its role."""
-    del svg.attrib["id"]
-    for parent in list(svg.iter()):
-        for child in [child for child in parent if child.tag in ("defs", "title")]:
-            parent.remove(child)
-    for number, role in enumerate(roles):
-        for node in svg.iter("g"):
-            if f"serie-{number}" in node.get("class", "").split():
-                node.set("class", role)
-    return svg
+def _bare(svg: str) -> Markup:
+    """Keep the shapes and their places, and drop Matplotlib's styles, ids and metadata."""
+    root = ElementTree.fromstring(svg)
+    root[:] = root.findall("{*}g")
+    for node in root.iter():
+        name = node.get("id", "")
+        node.tag = node.tag.rpartition("}")[2]
+        node.attrib = {key: node.attrib[key] for key in ("viewBox", "d", "x", "y") if node.get(key)}
+        if name.startswith(_CLASS):
+            node.set("class", name.removeprefix(_CLASS))
+    return Markup(" ".join(ElementTree.tostring(root, encoding="unicode").split()))
 
 
 def bars(role: str, starts: Floats, width: float, heights: Floats) -> Trace:

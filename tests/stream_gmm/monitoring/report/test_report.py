@@ -168,7 +168,7 @@ def test_times_and_amounts_of_any_scale_give_finite_charts_with_labelled_axes(se
     assert page.buckets.sums[0].sum() == size
     for chart in charts:
         assert not re.search("nan|inf|None", chart)
-        assert 1 <= chart.partition('class="axis x')[2].count("<text") <= 10
+        assert 1 <= re.search('"axis x"(.*)"axis y"', chart)[1].count("<text") <= 10
 
 
 def test_a_worker_in_trouble_says_so():

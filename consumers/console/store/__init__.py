@@ -1,0 +1,1 @@
+"""What the console knows, in one SQLite file."""
