@@ -15,6 +15,8 @@ class Reason(BaseModel):
     typical: float | str | None
     """Both in the user's units: money in the event's currency, seconds, counts, categories."""
     text: str
+    signal: float = 0.0
+    """The signal behind the reason, before calibration. Feedback hands it back."""
 
 
 class AmountComponent(BaseModel):

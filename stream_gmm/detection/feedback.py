@@ -1,0 +1,51 @@
+"""The published form of a verdict or a label, the same on the topic and in a file."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from .alerts import Alert
+
+Verdict = Literal["abuse", "honest"]
+_Time = Annotated[datetime, AfterValidator(lambda it: it if it.tzinfo else it.replace(tzinfo=UTC))]
+
+
+class Feedback(BaseModel, coerce_numbers_to_str=True, allow_inf_nan=False):
+    """What became known of one event. A label from elsewhere needs only the first three fields."""
+
+    player_id: str = Field(min_length=1)
+    verdict: Verdict
+    time: _Time
+    """When it became known. A replay applies it at this time."""
+    feedback_id: str = ""
+    """A later record with the same id and player replaces this one."""
+    author: str = ""
+    note: str = ""
+    incident_id: str | None = None
+
+    timestamp: _Time | None = None
+    """This and the next fields describe the event, as its alert does."""
+    type: str | None = None
+    amount: float | None = None
+    currency: str | None = None
+    item: str | None = None
+    counterparty: str | None = None
+    links: dict[str, str] = {}
+    features: dict[str, float] = {}
+    """Each reason's feature and its `signal`: the pattern that was judged."""
+
+    @classmethod
+    def on(
+        cls, alert: Alert, verdict: Verdict, time: datetime, author: str = "", note: str = ""
+    ) -> Self:
+        """A verdict on an alert that has a player."""
+        return cls(
+            **alert.model_dump(include=set(cls.model_fields)),
+            verdict=verdict,
+            time=time,
+            feedback_id=alert.alert_id,
+            author=author,
+            note=note,
+            features={reason.feature: reason.signal for reason in alert.reasons},
+        )
