@@ -3,18 +3,21 @@
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel
 
 from .alerts import Alert
 
-Verdict = Literal["abuse", "honest"]
+Verdict = Literal["abuse", "honest", "open"]
+"""An open verdict withdraws the earlier one that has its `feedback_id`."""
+
 _Time = Annotated[datetime, AfterValidator(lambda it: it if it.tzinfo else it.replace(tzinfo=UTC))]
 
 
 class Feedback(BaseModel, coerce_numbers_to_str=True, allow_inf_nan=False):
     """What became known of one event. A label from elsewhere needs only the first three fields."""
 
-    player_id: str = Field(min_length=1)
+    player_id: str | None
+    """None for a verdict on an incident that has no alerts, which the engine ignores."""
     verdict: Verdict
     time: _Time
     """When it became known. A replay applies it at this time."""
@@ -39,7 +42,6 @@ class Feedback(BaseModel, coerce_numbers_to_str=True, allow_inf_nan=False):
     def on(
         cls, alert: Alert, verdict: Verdict, time: datetime, author: str = "", note: str = ""
     ) -> Self:
-        """A verdict on an alert that has a player."""
         return cls(
             **alert.model_dump(include=set(cls.model_fields)),
             verdict=verdict,
