@@ -21,7 +21,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from stream_gmm import Decoder, Engine, Settings
 from stream_gmm.consumers.logs import read_logs
 from stream_gmm.detection.history import PlayerHistory
-from stream_gmm.simulation import KINDS, Economy, Profile, inject_abuse
+from stream_gmm.simulation import PAYMENT_KINDS, Economy, Profile, inject_abuse
 
 from .measure import table
 
@@ -143,7 +143,7 @@ def abuse_found(name, stream, seeds, peers):
             f"{np.mean(each):.2f} ({min(each):.2f} to {max(each):.2f})",
             f"{flagged[kind == 0].mean():.2%}",
             f"{flagged[kind > 0].mean():.0%}",
-            *(f"{flagged[kind == code].mean():.0%}" for code in range(1, len(KINDS))),
+            *(f"{flagged[kind == code].mean():.0%}" for code in range(1, len(PAYMENT_KINDS) + 1)),
         ]
 
 
@@ -171,7 +171,14 @@ def main():
         logs = {path.name.partition(".")[0]: injected(path) for path in paths}
     streams = {"Simulated": simulated} | logs
     table(
-        ["Stream", "Detector", "Average precision", "Honest flagged", "Abuse flagged", *KINDS[1:]],
+        [
+            "Stream",
+            "Detector",
+            "Average precision",
+            "Honest flagged",
+            "Abuse flagged",
+            *PAYMENT_KINDS,
+        ],
         [row for each in streams.items() for row in abuse_found(*each, seeds, peers)],
     )
     rates = [clean_rates(*each, seeds[:1]) for each in logs.items()]

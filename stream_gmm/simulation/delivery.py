@@ -1,7 +1,8 @@
 """Simulated events as a consumer meets them: named, numbered and in order of arrival."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -9,12 +10,14 @@ import numpy as np
 from ..columns.arrays import Floats, Ints
 from ..columns.texts import Texts
 from ..events.batch import Decoded, EventBatch
-from .abuse import KINDS
-from .ledger import TYPES, Ledger
-from .shop import COUNTRIES, CURRENCIES, PLATFORMS
+from .labels import KINDS
+from .ledger import ABSENT, TYPES, Ledger
+from .shop import COUNTRIES, PLATFORMS
+
+_COUNTRIES = [country.code for country in COUNTRIES]
 
 
-class _Event(msgspec.Struct, gc=False):
+class _Event(msgspec.Struct, gc=False, omit_defaults=True):
     event_id: str
     player_id: str
     timestamp: str
@@ -25,6 +28,20 @@ class _Event(msgspec.Struct, gc=False):
     platform: str
     label: int
     abuse: str | None
+    item_id: str = ""
+    quantity: int = ABSENT
+    counterparty_id: str = ""
+    device_id: str = ""
+    card_id: str = ""
+
+
+class Names(NamedTuple):
+    """What turns one economy's codes into text."""
+
+    salt: int
+    """Makes its ids differ from another's."""
+    currencies: Sequence[str]
+    items: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,41 +52,44 @@ class Delivery:
     arrival: Floats
     """When each reaches the stream, a little after it happened."""
     row: Ints
-    salt: int
-    """Makes one economy's ids differ from another's."""
+    names: Names
 
     def __len__(self) -> int:
         return len(self.row)
 
     def take(self, part: slice) -> "Delivery":
-        return Delivery(self.ledger.take(part), self.arrival[part], self.row[part], self.salt)
+        return Delivery(self.ledger.take(part), self.arrival[part], self.row[part], self.names)
 
     def players(self) -> Texts:
-        return _ids("p", self.ledger.player, 11, self.salt)
+        return self._ids("p", self.ledger.player, 11)
 
-    def decoded(self) -> Decoded:
-        """What the default settings make of `json_lines`, with no decoding to pay for."""
-        ledger = self.ledger
-        types, currencies, countries, platforms = (
-            Texts.of(names).take(codes) for names, codes in self._categories(str.lower)
-        )
+    def decoded(self, quantities: bool = False) -> Decoded:
+        """What the default settings make of `json_lines`, with no decoding to pay for.
+
+        With `quantities`, it is what they make of it with `events.quantity = "quantity"`.
+        """
+        ledger, unknown = self.ledger, np.full(len(self), np.nan)
+        counterparty, *links = self._others()
         events = EventBatch(
             row=self.row,
             partition=np.zeros_like(self.row),
             offset=self.row,
-            event_id=self._event_ids(),
+            event_id=self._ids("e", self.row, 15),
             player=self.players(),
             time=ledger.time,
-            type=types,
-            currency=currencies,
+            type=Texts.of(TYPES).take(ledger.type),
+            currency=Texts.of(self.names.currencies).take(ledger.currency),
             amount=ledger.amount,
             dollars=ledger.amount,
             numeric=np.empty((len(self), 0)),
-            categorical=(countries, platforms),
-            item=(absent := Texts.absent(len(self))),
-            quantity=(unknown := np.full(len(self), np.nan)),
-            counterparty=absent,
-            links=(absent, absent),
+            categorical=(
+                Texts.of([code.lower() for code in _COUNTRIES]).take(ledger.country),
+                Texts.of(list(PLATFORMS)).take(ledger.platform),
+            ),
+            item=Texts.of([*self.names.items, ""]).take(ledger.item),
+            quantity=np.where(quantities & (ledger.quantity > 0), ledger.quantity, unknown),
+            counterparty=counterparty,
+            links=tuple(links),
             carry=(),
             record_time=unknown,
             role=np.zeros_like(self.row),
@@ -78,47 +98,47 @@ class Delivery:
 
     def json_lines(self) -> bytes:
         ledger = self.ledger
-        types, currencies, countries, platforms = (_named(*each) for each in self._categories(str))
         moments = np.rint(ledger.time * 1000).astype("datetime64[ms]")
-        events = map(
-            _Event,
-            self._event_ids(),
+        columns: list[Any] = [
+            self._ids("e", self.row, 15),
             self.players(),
             np.datetime_as_string(moments, timezone="UTC").tolist(),
-            types,
+            _named(TYPES, ledger.type),
             ledger.amount.tolist(),
-            currencies,
-            countries,
-            platforms,
+            _named(self.names.currencies, ledger.currency),
+            _named(_COUNTRIES, ledger.country),
+            _named(list(PLATFORMS), ledger.platform),
             np.sign(ledger.kind).tolist(),
             _named((None, *KINDS[1:]), ledger.kind),
-        )
-        return msgspec.json.Encoder().encode_lines(events)
-
-    def _event_ids(self) -> Texts:
-        return _ids("e", self.row, 15, self.salt)
-
-    def _categories(self, recase: Callable[[str], str]) -> list[tuple[Sequence[str], Ints]]:
-        return [
-            (TYPES, self.ledger.type),
-            ([currency.code for currency in CURRENCIES], self.ledger.currency),
-            ([recase(country.code) for country in COUNTRIES], self.ledger.country),
-            (list(PLATFORMS), self.ledger.platform),
         ]
+        if self.names.items:
+            items = _named([*self.names.items, ""], ledger.item)
+            columns += [items, ledger.quantity.tolist(), *self._others()]
+        return msgspec.json.Encoder().encode_lines(map(_Event, *columns))
+
+    def _others(self) -> list[Texts]:
+        """The ids of each event's counterparty, device and card."""
+        ledger = self.ledger
+        return [
+            self._ids("p", ledger.counterparty, 11),
+            self._ids("d", ledger.device, 13),
+            self._ids("c", ledger.card, 13),
+        ]
+
+    def _ids(self, prefix: str, numbers: Ints, digits: int) -> Texts:
+        """A letter and hexadecimal digits: distinct for distinct numbers, in no visible order."""
+        if (numbers == ABSENT).all():
+            return Texts.absent(len(numbers))
+        mixed = numbers.astype(np.uint64) + np.uint64(self.names.salt)
+        for _ in range(2):
+            mixed = mixed * np.uint64(0x9E3779B97F4A7C15) & np.uint64(16**digits - 1)
+            mixed ^= mixed >> np.uint64(2 * digits)
+        text = bytearray(mixed.astype(">u8").tobytes().hex(), "ascii")
+        text[15 - digits :: 16] = prefix.encode() * len(numbers)
+        ends = np.arange(1, len(numbers) + 1) * 16
+        return Texts(bytes(text), ends - (digits + 1) * (numbers != ABSENT), ends)
 
 
 def _named(names: Sequence[str | None], codes: Ints) -> list[str]:
     named: list[str] = np.array(names, object)[codes].tolist()
     return named
-
-
-def _ids(prefix: str, numbers: Ints, digits: int, salt: int) -> Texts:
-    """A letter and hexadecimal digits: distinct for distinct numbers, and in no visible order."""
-    mixed, mask = numbers.astype(np.uint64) + np.uint64(salt), np.uint64(16**digits - 1)
-    for _ in range(2):
-        mixed = mixed * np.uint64(0x9E3779B97F4A7C15) & mask
-        mixed ^= mixed >> np.uint64(2 * digits)
-    text = bytearray(mixed.astype(">u8").tobytes().hex(), "ascii")
-    text[15 - digits :: 16] = prefix.encode() * len(numbers)
-    ends = np.arange(1, len(numbers) + 1) * 16
-    return Texts(bytes(text), ends - digits - 1, ends)

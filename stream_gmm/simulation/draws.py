@@ -22,3 +22,13 @@ def switched(rng: Generator, codes: Ints, choices: int, chance: float) -> Ints:
     """Each code, or with this chance another of the `choices`, if there is another."""
     steps = rng.integers(1, max(choices, 2), len(codes)) * (rng.random(len(codes)) < chance)
     return (codes + steps) % choices
+
+
+def between(rng: Generator, low: float, high: float) -> float:
+    """One draw of `log_uniform`."""
+    return float(log_uniform(rng, low, high, 1)[0])
+
+
+def unused_numbers(rng: Generator, size: int) -> Ints:
+    """For accounts, devices and cards that no honest player has."""
+    return rng.integers(1 << 40, 1 << 44, size)

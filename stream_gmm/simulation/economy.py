@@ -1,7 +1,7 @@
 """Puts honest play and abuse together into one stream, a day at a time."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 
@@ -13,15 +13,26 @@ from ..errors import SettingsError
 from ..events.batch import Decoded
 from ..events.durations import DAY, HOUR, MINUTE
 from .abuse import USUAL_SHARE, Abusers
-from .delivery import Delivery
+from .campaigns import Campaigns
+from .days import Day
+from .delivery import Delivery, Names
 from .draws import log_uniform
-from .honest import HonestPlay
-from .ledger import Ledger
+from .labels import KINDS
+from .ledger import ABSENT, OPTIONAL, Ledger
+from .payments import Payments
+from .play import Play
+from .population import Population
 from .profile import Profile
-from .shop import COUNTRIES, PLATFORMS, payable
+from .shop import COUNTRIES, CURRENCIES, PLATFORMS, SOFT, payable
 
 _BATCH = 8192
-_LIMITS = {"seed": (0, 2**64), "players": (1, 10_000_000), "days": (0, 36_500), "abuse": (0, 0.5)}
+_LIMITS = {
+    "seed": (0, 2**64),
+    "players": (1, 10_000_000),
+    "days": (0, 36_500),
+    "abuse": (0, 0.5),
+    "campaigns": (0, 300),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,11 +46,16 @@ class Economy:
 
     seed: int = 0
     players: int = 5000
-    """How many are active at any one time. Each makes about 0.5 events a day."""
+    """How many are active at any one time. Each makes about 0.5 payments a day."""
     days: int | None = 30
     """None never ends."""
     abuse: float = USUAL_SHARE
-    """Its share of all events. The honest events are the same whatever it is."""
+    """The share of payments that are of the `PAYMENT_KINDS`. With 0 there is no abuse at all.
+    The honest events are the same whatever it is."""
+    campaigns: float = 1.0
+    """With gameplay, how many rings, farms and exploits of each kind start in 30 days."""
+    kinds: Collection[str] = KINDS[1:]
+    """The kinds of abuse to plant. Mules and gold buyers come with `bot_farm`."""
     start: date = date(2026, 3, 1)
     profile: Profile = field(default_factory=Profile)
 
@@ -48,14 +64,18 @@ class Economy:
             value = getattr(self, name)
             if value is not None and not lowest <= value <= highest:
                 raise SettingsError(f"{name} must be from {lowest:,} to {highest:,}, not {value}")
+        if unknown := sorted(set(self.kinds) - set(KINDS[1:])):
+            raise SettingsError(f"{unknown[0]} is not one of the kinds {', '.join(KINDS[1:])}")
 
     def json_lines(self) -> Iterator[bytes]:
         """Many whole lines at a time. Each event has a `label`, 0 or 1, and its kind of `abuse`."""
         return (delivery.json_lines() for delivery in self.deliveries())
 
-    def batches(self, size: int = _BATCH) -> Iterator[tuple[Decoded, Ints]]:
+    def batches(
+        self, size: int = _BATCH, quantities: bool = False
+    ) -> Iterator[tuple[Decoded, Ints]]:
         """Batches for the engine, each with its events' kinds as indices into `KINDS`."""
-        return ((each.decoded(), each.ledger.kind) for each in self.deliveries(size))
+        return ((each.decoded(quantities), each.ledger.kind) for each in self.deliveries(size))
 
     def deliveries(self, size: int = _BATCH) -> Iterator[Delivery]:
         """The stream in parts of at most `size` events."""
@@ -64,36 +84,53 @@ class Economy:
                 yield day.take(slice(first, first + size))
 
     def _days(self) -> Iterator[Delivery]:
-        players, abuse, network = np.random.default_rng(self.seed).spawn(3)
-        play = HonestPlay(self.players, self.profile, players)
-        abusers = Abusers(play.prices, len(COUNTRIES), len(PLATFORMS), abuse)
+        players, abuse, network, playing, plotting = np.random.default_rng(self.seed).spawn(5)
+        profile, game = self.profile, self.profile.gameplay
+        population = Population(self.players, profile, players)
+        payments = Payments(population, profile, players)
+        abusers = Abusers(payments.prices, len(COUNTRIES), len(PLATFORMS), abuse)
+        items: Sequence[str] = ()
+        if game:
+            play = Play(population, game, payments.prices, playing)
+            campaigns = Campaigns(play, self.kinds, self.campaigns if self.abuse else 0, plotting)
+            items = play.catalogue.items["name"].tolist()
         # With the date in it, a stream begun anew on a later day does not look like a retry.
         identity = [self.seed, self.players, self.start.toordinal()]
-        salt = int(np.random.default_rng(identity).integers(1 << 62))
-        first_midnight = datetime.combine(self.start, time(), UTC).timestamp()
-        waiting: list[Ledger] = []
-        due, rows = np.empty(0), 0
-        for day in itertools.islice(itertools.count(), self.days):
-            midnight = first_midnight + day * DAY
-            honest = play.day(day, midnight)
-            abusive = abusers.among(honest, self.abuse)
-            delays = [self._delays(honest, network), self._delays(abusive, abuse)]
-            fresh = self._booked(Ledger.join(honest, abusive))
-            ledger = Ledger.join(*waiting, fresh)
-            arrival = np.concatenate([due, fresh.time + np.concatenate(delays)])
-            order = np.argsort(arrival, kind="stable")
-            today, later = np.split(order, [np.count_nonzero(arrival < midnight + DAY)])
-            yield Delivery(ledger.take(today), arrival[today], rows + np.arange(len(today)), salt)
-            waiting, due, rows = [ledger.take(later)], arrival[later], rows + len(today)
-
-    def _booked(self, ledger: Ledger) -> Ledger:
-        """As the game's servers write events down, honest or not."""
-        ledger = ledger.having(
-            time=np.rint(ledger.time * 1000) / 1000, amount=payable(ledger.amount, ledger.currency)
+        names = Names(
+            salt=int(np.random.default_rng(identity).integers(1 << 62)),
+            currencies=[each.code for each in CURRENCIES] + list(game.currencies if game else ()),
+            items=items,
         )
-        return ledger.signed() if self.profile.signed_amounts else ledger
+        first_midnight = datetime.combine(self.start, time(), UTC).timestamp()
+        waiting: list[tuple[Ledger, Floats]] = []
+        rows = 0
+        for number in itertools.islice(itertools.count(), self.days):
+            day = Day.of(number, first_midnight, profile)
+            paid = payments.day(day, population.advance(number))
+            waiting.append(self._sent(paid, network))
+            waiting.append(self._sent(abusers.among(paid, self.abuse, self.kinds), abuse))
+            if game:
+                played = play.day(day)
+                waiting.append(self._sent(played, network))
+                started = campaigns.starting(day, Ledger.join([paid, played]))
+                waiting += [self._sent(each, plotting) for each in started]
+            ledger = Ledger.join([events for events, _ in waiting])
+            arrival = np.concatenate([times for _, times in waiting])
+            order = np.argsort(arrival, kind="stable")
+            today, later = np.split(order, [np.count_nonzero(arrival < day.midnight + DAY)])
+            yield Delivery(ledger.take(today), arrival[today], rows + np.arange(len(today)), names)
+            waiting, rows = [(ledger.take(later), arrival[later])], rows + len(today)
 
-    def _delays(self, ledger: Ledger, rng: Generator) -> Floats:
+    def _sent(self, ledger: Ledger, rng: Generator) -> tuple[Ledger, Floats]:
+        """The events as the game's servers write them down, and when each arrives."""
+        ledger = ledger.having(
+            time=np.rint(ledger.time * 1000) / 1000,
+            amount=payable(ledger.amount, ledger.currency),
+            card=np.where(ledger.currency < SOFT, ledger.card, ABSENT),
+        )
+        if not self.profile.gameplay:
+            ledger = ledger.having(**dict.fromkeys(OPTIONAL, ABSENT))
         size = len(ledger)
         late = rng.random(size) < self.profile.late_share
-        return np.where(late, log_uniform(rng, MINUTE, HOUR, size), rng.exponential(1, size))
+        delays = np.where(late, log_uniform(rng, MINUTE, HOUR, size), rng.exponential(1, size))
+        return ledger.signed() if self.profile.signed_amounts else ledger, ledger.time + delays

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..columns.arrays import Floats, Ints
 from .abuse import USUAL_SHARE, Abusers
-from .ledger import PURCHASE, REFUND, Ledger
+from .ledger import ABSENT, OPTIONAL, PURCHASE, REFUND, Ledger
 
 _RUNG_QUANTILES = (0.01, 0.1, 0.3, 0.5, 0.75, 0.9, 0.97, 0.995)
 """Where the shop's prices lie, from cheapest to dearest, among the log's own amounts."""
@@ -24,10 +24,9 @@ def inject_abuse(
     The abuse takes its prices from the log, and its times are as coarse as the log's. Money that
     leaves is negative. Do not show `type` to a detector: only the abusers deposit and withdraw.
     """
-    zeros = np.zeros(len(time), np.int64)
-    country = zeros if country is None else country
+    country = np.zeros(len(time), np.int64) if country is None else country
     types = np.where(amount < 0, REFUND, PURCHASE)
-    honest = Ledger(player, time, types, amount, zeros, country, zeros, zeros)
+    honest = Ledger.of(player=player, time=time, type=types, amount=amount, country=country)
     honest = honest.take(np.argsort(time, kind="stable"))
 
     origin = honest.time[0]
@@ -38,10 +37,12 @@ def inject_abuse(
     abusers = Abusers(prices, int(country.max()) + 1, 1, np.random.default_rng(seed))
     abuse = abusers.among(honest.having(time=moments), share).signed()
     booked = abuse.having(
-        time=origin + (abuse.time - origin) // tick * tick, amount=abuse.amount.round(2)
+        time=origin + (abuse.time - origin) // tick * tick,
+        amount=abuse.amount.round(2),
+        **dict.fromkeys(OPTIONAL, ABSENT),
     )
     order = np.argsort(np.concatenate([moments, abuse.time]), kind="stable")
-    return Ledger.join(honest, booked).take(order)
+    return Ledger.join([honest, booked]).take(order)
 
 
 def _spread(times: Floats, tick: float) -> Floats:

@@ -51,6 +51,8 @@ COUNTRIES = (
 PLATFORMS = {"ios": 40, "android": 42, "pc": 13, "console": 5}
 DOLLAR_PRICES = (1, 2, 3, 5, 10, 20, 50, 100)
 RUNGS = len(DOLLAR_PRICES)
+SOFT, HARD = len(CURRENCIES), len(CURRENCIES) + 1
+"""The game's own currencies: one that is earned by playing, and one that is mostly bought."""
 
 _CODES = [currency.code for currency in CURRENCIES]
 CURRENCY_OF_COUNTRY: Ints = np.array([_CODES.index(country.currency) for country in COUNTRIES])
@@ -71,7 +73,7 @@ def local_prices(dollars: ArrayLike) -> Floats:
 
 
 def payable(amount: Floats, currency: Ints) -> Floats:
-    """Rounded to the currency's smallest coin."""
-    coins = np.array([10.0**each.decimals for each in CURRENCIES])[currency]
-    rounded: Floats = np.rint(amount * coins) / coins
+    """Rounded to the currency's smallest coin, and no less than one of those."""
+    coins = np.array([*(10.0**each.decimals for each in CURRENCIES), 1, 1])[currency]
+    rounded: Floats = np.maximum(np.rint(amount * coins), 1) / coins
     return rounded

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from stream_gmm.settings import Settings
-from stream_gmm.simulation import Economy
+from stream_gmm.simulation import KINDS, Economy, Gameplay, Profile
 from stream_gmm.simulation.delivery import Delivery
 
 _PARTITIONS = 6
@@ -20,14 +20,31 @@ _PARTITIONS = 6
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, kind, metavar, meaning in (
         ("seed", int, "N", "the same seed gives the same events"),
-        ("players", int, "N", "active at any one time, each making an event about every other day"),
+        ("players", int, "N", "active at any one time, each making about four events a day"),
         ("days", int, "N", "how long a span to simulate"),
-        ("abuse", float, "SHARE", "the share of events that are abuse"),
+        ("abuse", float, "SHARE", "the share of payments that are abuse; 0 for no abuse at all"),
+        ("campaigns", float, "N", "rings, bot farms and exploits of each kind in 30 days"),
     ):
         default = getattr(Economy, name)
         parser.add_argument(
             f"--{name}", type=kind, metavar=metavar, default=default, help=f"{meaning} ({default})"
         )
+    parser.add_argument(
+        "--kinds",
+        nargs="+",
+        choices=KINDS[1:],
+        default=Economy.kinds,
+        metavar="KIND",
+        help=f"plant only these of: {', '.join(KINDS[1:])}",
+    )
+    parser.add_argument(
+        "--profile", type=int, metavar="N", help="simulate another game, drawn with this seed"
+    )
+    parser.add_argument(
+        "--payments-only",
+        action="store_true",
+        help="leave out items, the game's own currencies, trades, devices and cards",
+    )
     parser.add_argument(
         "--live",
         action="store_true",
@@ -43,8 +60,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace, settings: Settings) -> None:
+    profile = Profile(gameplay=Gameplay())
+    if arguments.profile is not None:
+        profile = Profile.draw(arguments.profile % 2**64, gameplay=True)
     economy = Economy(
-        seed=arguments.seed, players=arguments.players, days=arguments.days, abuse=arguments.abuse
+        seed=arguments.seed,
+        players=arguments.players,
+        days=arguments.days,
+        abuse=arguments.abuse,
+        campaigns=arguments.campaigns,
+        kinds=arguments.kinds,
+        profile=replace(profile, gameplay=None) if arguments.payments_only else profile,
     )
     if arguments.live:
         start = datetime.now(UTC).date() - timedelta(arguments.days)

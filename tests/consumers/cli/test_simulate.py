@@ -3,7 +3,7 @@ import subprocess
 import time
 from datetime import datetime
 
-from stream_gmm.simulation import Economy
+from stream_gmm.simulation import Economy, Gameplay, Profile
 from support.broker import broker  # noqa: F401
 from support.command import COMMAND, environment, stream_gmm
 
@@ -11,7 +11,8 @@ SMALL = ("--seed", 3, "--players", 300, "--days", 2)
 
 
 def small_economy():
-    return b"".join(Economy(seed=3, players=300, days=2).json_lines())
+    profile = Profile(gameplay=Gameplay())
+    return b"".join(Economy(seed=3, players=300, days=2, profile=profile).json_lines())
 
 
 def test_the_same_seed_gives_the_same_bytes_in_another_process(tmp_path):
@@ -28,7 +29,7 @@ def test_a_topic_gets_every_event_keyed_by_its_player(broker):  # noqa: F811
 
 
 def test_live_writes_the_past_at_once_and_then_keeps_to_the_clock():
-    argv = [COMMAND, "simulate", "--live", "--days", "0", "--players", "400000"]
+    argv = [COMMAND, "simulate", "--live", "--days", "0", "--players", "50000"]
     with subprocess.Popen(argv, stdout=subprocess.PIPE, env=environment()) as process:
         try:
             lines = iter(process.stdout)

@@ -6,7 +6,7 @@ from sklearn.metrics import average_precision_score
 
 from stream_gmm.engine import Engine
 from stream_gmm.settings import Settings
-from stream_gmm.simulation import KINDS, Economy, Profile
+from stream_gmm.simulation import PAYMENT_KINDS, Economy, Profile
 from support.batches import column, judge
 
 GAMES = (201, 202, 203, 204)
@@ -29,7 +29,7 @@ def test_most_abuse_of_every_kind_is_flagged_and_few_honest_events():
     flagged = p_value < 0.001
     assert flagged[kind > 0].mean() > 0.65
     assert flagged[kind == 0].mean() < 0.002
-    assert min(flagged[kind == each].mean() for each in range(1, len(KINDS))) > 0.4
+    assert min(flagged[kind == each].mean() for each in range(1, len(PAYMENT_KINDS) + 1)) > 0.4
 
 
 @pytest.mark.parametrize("seed", GAMES)

@@ -10,8 +10,8 @@ from scipy.stats import ks_2samp
 from stream_gmm.decoding import Decoder
 from stream_gmm.events.durations import DAY, HOUR
 from stream_gmm.settings import Settings
-from stream_gmm.simulation import KINDS, Economy, Ledger, Profile
-from stream_gmm.simulation.ledger import PURCHASE, REFUND, TYPES, WITHDRAWAL
+from stream_gmm.simulation import KINDS, Economy, Gameplay, Ledger, Profile
+from stream_gmm.simulation.ledger import DEPOSIT, PURCHASE, REFUND, WITHDRAWAL
 from stream_gmm.simulation.shop import COUNTRIES, CURRENCIES
 from support.batches import START
 
@@ -20,7 +20,7 @@ JPY = [currency.code for currency in CURRENCIES].index("JPY")
 
 
 def ledger_of(economy):
-    return Ledger.join(*(delivery.ledger for delivery in economy.deliveries()))
+    return Ledger.join([delivery.ledger for delivery in economy.deliveries()])
 
 
 def objects_of(economy):
@@ -48,7 +48,9 @@ def test_a_longer_run_begins_with_the_shorter_one():
     assert list(short) == list(islice(endless, 3))
 
 
-@pytest.mark.parametrize("profile", [Profile(), Profile(signed_amounts=True, price_level=1.7)])
+@pytest.mark.parametrize(
+    "profile", [Profile(), Profile(signed_amounts=True, price_level=1.7, gameplay=Gameplay())]
+)
 def test_batches_are_what_the_decoder_makes_of_the_json(profile):
     economy = Economy(players=2000, days=1, abuse=0.05, profile=profile)
     [(direct, kinds)] = economy.batches()
@@ -129,7 +131,7 @@ def test_honest_players_travel_change_devices_and_take_money_out(honest):
     players = len(np.unique(honest.player))
     for column in (honest.country, honest.platform):
         assert 0.02 < len(np.unique(honest.player * 100 + column)) / players - 1 < 0.2
-    assert set(honest.type) == set(range(len(TYPES)))
+    assert set(honest.type) == {PURCHASE, DEPOSIT, WITHDRAWAL, REFUND}
 
 
 def test_a_few_events_arrive_late_but_none_by_more_than_an_hour(month):
