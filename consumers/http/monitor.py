@@ -1,21 +1,27 @@
 """Carries what the scoring thread knows over to the threads that answer HTTP."""
 
+import hashlib
 import logging
 import time
+from base64 import b64encode
 from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import partial
 from typing import Self
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
+from markupsafe import Markup
 from prometheus_client import make_wsgi_app
 
 from stream_gmm.engine import Engine
 from stream_gmm.monitoring.metrics import DaemonStatus, Metrics
 from stream_gmm.monitoring.outcome import Outcome
-from stream_gmm.monitoring.report import Page, Report, render
+from stream_gmm.monitoring.report import Page, Report
+from stream_gmm.monitoring.report.rendering import STATUS_SCRIPT, render_sections, render_status
+from stream_gmm.monitoring.report.vitals import Vitals
 from stream_gmm.settings import Settings
 
+from .activity import Activity
 from .page import CachedPage
 from .server import serving
 
@@ -26,9 +32,14 @@ STALLED_SECONDS = 300
 """As long as Kafka waits, by default, for a consumer that has stopped polling."""
 
 _UNAVAILABLE = "503 Service Unavailable"
+_SCRIPT_HASH = b64encode(hashlib.sha256(STATUS_SCRIPT.encode()).digest()).decode()
+_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; connect-src 'self'; "
+    f"script-src 'sha256-{_SCRIPT_HASH}'"
+)
 _PAGE_HEADERS = [
     ("Content-Type", "text/html; charset=utf-8"),
-    ("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; img-src data:"),
+    ("Content-Security-Policy", _POLICY),
 ]
 
 
@@ -45,6 +56,7 @@ class Monitor:
         self._metrics = Metrics(settings, daemon, ready=lambda: not self._unreadiness())
         self._scrape: WSGIApplication = make_wsgi_app(self._metrics.registry)
         self._report = Report(settings, live=True)
+        self._activity = Activity()
         self._cache = CachedPage()
         self._engine: Engine | None = None
         self._page: Page | None = None
@@ -67,6 +79,7 @@ class Monitor:
     def __call__(self, outcome: Outcome) -> None:
         self._metrics(outcome)
         self._report(outcome)
+        self._activity(outcome)
         self.beat()
 
     def beat(self) -> None:
@@ -79,6 +92,8 @@ class Monitor:
         status = self._engine.status() if self._engine else None
         self._metrics.show(status, restored=restored)
         self._page = self._report.freeze(status) if status else None
+        if self._page:
+            self._activity.sample(self._page.tally)
         self._refreshed = time.monotonic()
 
     def _answer(self, request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
@@ -94,18 +109,26 @@ class Monitor:
         return _plain(respond, "404 Not Found", "try /, /metrics, /-/healthy or /-/ready")
 
     def _status_page(self, respond: StartResponse) -> list[bytes]:
-        page, trouble = self._page, self._unreadiness()
-        if not page:
-            return _plain(respond, _UNAVAILABLE, trouble or "standing by, with no partitions")
-        source = self._settings.kafka.topic if self._daemon else ""
-        draw = partial(
-            render, page, source=source, show_players=self._show_players, trouble=trouble
-        )
-        html = self._cache.get(draw)
-        if not html:
-            return _plain(respond, _UNAVAILABLE, "the page is being drawn")
+        page, sections = self._page, Markup()
+        if page:
+            draw = partial(render_sections, page, show_players=self._show_players)
+            sections = self._cache.get(draw)
         respond("200 OK", list(_PAGE_HEADERS))
-        return [html]
+        return [render_status(self._vitals(page), sections).encode()]
+
+    def _vitals(self, page: Page | None) -> Vitals:
+        kafka, daemon = self._settings.kafka, self._daemon
+        return Vitals(
+            source=f"the topic {kafka.topic} at {kafka.bootstrap_servers}" if daemon else "the log",
+            trouble=self._unreadiness(),
+            standing_by=page is None,
+            warmup_progress=page.status.warmup_progress if page else 0,
+            uptime=self._activity.uptime,
+            silence=self._activity.silence,
+            last_event=self._activity.last_event,
+            lag=sum(daemon.lag.values()) if daemon and daemon.lag else None,
+            recent=self._activity.recent,
+        )
 
     def _stall(self) -> str:
         silence = time.monotonic() - self._last_beat
@@ -122,6 +145,5 @@ def _check(respond: StartResponse, quality: str, trouble: str) -> list[bytes]:
 
 
 def _plain(respond: StartResponse, status: str, text: str) -> list[bytes]:
-    # A browser that is left open finds its way back to the page.
-    respond(status, [("Content-Type", "text/plain; charset=utf-8"), ("Refresh", "5")])
+    respond(status, [("Content-Type", "text/plain; charset=utf-8")])
     return [f"{text}\n".encode()]

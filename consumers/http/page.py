@@ -1,8 +1,10 @@
-"""The status page, drawn only when asked for and never more than its share of the time."""
+"""The status page's charts, drawn only when asked for and in a small share of the time."""
 
 import time
 from collections.abc import Callable
 from threading import Lock
+
+from markupsafe import Markup
 
 FRESH_SECONDS = 3
 SHARE_OF_A_CORE = 0.05
@@ -12,10 +14,10 @@ SHARE_OF_A_CORE = 0.05
 class CachedPage:
     def __init__(self) -> None:
         self._drawing = Lock()
-        self._html = b""
+        self._html = Markup()
         self._expires = 0.0
 
-    def get(self, draw: Callable[[], str]) -> bytes:
+    def get(self, draw: Callable[[], Markup]) -> Markup:
         """While one thread draws, others get the page before, which at first is empty.
 
         If they waited, readers of the page could take every thread from the health checks.
@@ -28,8 +30,8 @@ class CachedPage:
                 self._drawing.release()
         return self._html
 
-    def _redraw(self, draw: Callable[[], str]) -> None:
+    def _redraw(self, draw: Callable[[], Markup]) -> None:
         started = time.thread_time()
-        self._html = draw().encode()
+        self._html = draw()
         cost = time.thread_time() - started
         self._expires = time.monotonic() + max(FRESH_SECONDS, cost / SHARE_OF_A_CORE)

@@ -56,15 +56,17 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
     backtest = Backtest() if arguments.label else None
     summary = Summary(backtest)
     sinks: list[Sink] = [summary, RejectLog(), *filter(None, [backtest])]
-    if arguments.report:
-        from stream_gmm.monitoring.report import Report, render
-
-        sinks.append(report := Report(settings, backtest))
 
     with ExitStack() as opened:
         for name, sink in _FILES.items():
             if path := getattr(arguments, name):
                 sinks.append(sink(opened.enter_context(path.open("wb"))))
+        if arguments.report:
+            from ...sinks.report_file import report_file
+
+            names = ", ".join(Path(log).name for log in arguments.logs)
+            report = report_file(arguments.report, engine, settings, names, backtest)
+            sinks.append(opened.enter_context(report))
         if arguments.speed:
             from ...http import Monitor
 
@@ -77,10 +79,6 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
     if arguments.players:
         with arguments.players.open("w", encoding="utf-8", newline="") as file:
             write_players(engine, file)
-    if arguments.report:
-        names = ", ".join(Path(log).name for log in arguments.logs)
-        page = render(report.freeze(status), source=names, show_players=True)
-        arguments.report.write_text(page, encoding="utf-8")
     if arguments.snapshots:
         _save(engine, arguments.snapshots, settings)
     print(summary.as_json(status) if arguments.json else summary.as_text(status))

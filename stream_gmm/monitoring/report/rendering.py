@@ -1,11 +1,11 @@
 """Fills in the templates, which escape all text that came from a user."""
 
+import time
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from functools import cache
+from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...segments.descriptions import Segment
@@ -14,39 +14,54 @@ from .amount_chart import AmountChart
 from .drawing import draw, round_ticks
 from .page import Page
 from .time_charts import TimeCharts
-from .wording import brief, count, day, money, percent
+from .vitals import Vitals
+from .wording import FILTERS, percent
+
+TEMPLATES = PackageLoader(__package__)
+OPTIONS: dict[str, Any] = {
+    "autoescape": True,
+    "undefined": StrictUndefined,
+    "trim_blocks": True,
+    "lstrip_blocks": True,
+}
+_environment = Environment(loader=TEMPLATES, **OPTIONS)
+_environment.filters |= FILTERS
+
+STATUS_SCRIPT = TEMPLATES.get_source(_environment, "status.js")[0]
 
 
-def render(page: Page, *, source: str = "", show_players: bool = False, trouble: str = "") -> str:
-    """A whole page, with no script and nothing to fetch.
+def render(
+    page: Page, *, source: str = "", show_players: bool = False, interrupted: bool = False
+) -> str:
+    """A report: a whole page, with no script and nothing to fetch.
 
     Without `show_players` it holds no player id, and no value from any one record.
-    `trouble` is why a worker is not ready.
     """
-    return _template().render(
+    return _fill("report.html", page, show_players, source=source, interrupted=interrupted)
+
+
+def render_sections(page: Page, *, show_players: bool = False) -> Markup:
+    """The figures and charts of a report, which take tens of milliseconds to draw."""
+    return Markup(_fill("sections.html", page, show_players))
+
+
+def render_status(vitals: Vitals, sections: Markup) -> str:
+    """The status page: the state of the process this moment, over sections drawn earlier."""
+    return _environment.get_template("status.html").render(
+        vitals=vitals, sections=sections, script=Markup(STATUS_SCRIPT), now=time.time()
+    )
+
+
+def _fill(template: str, page: Page, show_players: bool, **more: object) -> str:
+    return _environment.get_template(template).render(
         **vars(page),
-        source=source,
+        **more,
         show_players=show_players,
-        trouble=trouble,
-        now=datetime.now(UTC),
         churn=_churn(page.status.segments),
         over_time=TimeCharts(page.buckets) if page.tally.judged else None,
         amount_chart=AmountChart(page.amounts) if page.amounts.any() else None,
         precision_chart=_precision_chart,
     )
-
-
-@cache
-def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {each.__name__: each for each in (brief, count, day, money, percent)}
-    return environment.get_template("page.html")
 
 
 def _churn(segments: Sequence[Segment]) -> float | None:

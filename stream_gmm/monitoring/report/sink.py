@@ -21,7 +21,7 @@ _ALL_EDGES = np.concatenate([[-np.inf], DOLLAR_EDGES, [np.inf]])
 class Report:
     """A sink of bounded size. The `backtest` is only read: make it a sink too.
 
-    A `live` page reloads itself, and lists the latest incidents in place of the worst.
+    A `live` page lists the latest incidents in place of the worst.
     """
 
     def __init__(

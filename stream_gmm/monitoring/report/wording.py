@@ -1,13 +1,31 @@
 """Numbers and times as a reader would say them."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from ...events.durations import DAY, HOUR, MINUTE, WEEK
 
 _MAGNITUDES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
-_SPANS = ((604800, "week"), (86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
+_SPANS = ((WEEK, "week"), (DAY, "day"), (HOUR, "hour"), (MINUTE, "minute"), (1, "second"))
 
 
 def count(number: float) -> str:
     return f"{number:,.0f}"
+
+
+def plural(number: float, noun: str) -> str:
+    """
+    >>> plural(1, "alert"), plural(1800, "alert")
+    ('1 alert', '1,800 alerts')
+    """
+    return f"{count(number)} {noun}{'' if round(number) == 1 else 's'}"
+
+
+def words(name: str) -> str:
+    """
+    >>> words("bad_amount")
+    'Bad amount'
+    """
+    return f"{name[:1].upper()}{name[1:]}".replace("_", " ")
 
 
 def brief(number: float) -> str:
@@ -55,6 +73,16 @@ def span(seconds: float) -> str:
     return name if seconds == size else f"{seconds / size:,.0f} {name}s"
 
 
+def duration(seconds: float) -> str:
+    """Roughly, in the largest unit of which there are two.
+
+    >>> duration(1), duration(100), duration(7000), duration(40 * 86400)
+    ('1 second', '100 seconds', '117 minutes', '40 days')
+    """
+    size, name = next((each for each in _SPANS[1:] if seconds >= 2 * each[0]), _SPANS[-1])
+    return plural(max(seconds, 0) / size, name)
+
+
 def moment(seconds: float) -> datetime:
     """The nearest time that Python can hold."""
     first, last = datetime(1, 1, 2, tzinfo=UTC), datetime(9999, 12, 30, tzinfo=UTC)
@@ -64,3 +92,18 @@ def moment(seconds: float) -> datetime:
 
 def day(when: datetime) -> str:
     return f"{when.day} {when:%b %Y}"
+
+
+def when(time: datetime | float, zone: tzinfo = UTC, *, seconds: bool = False) -> str:
+    """
+    >>> when(0), when(61, seconds=True)
+    ('1 Jan 1970, 00:00 UTC', '1 Jan 1970, 00:01:01 UTC')
+    """
+    local = moment(time.timestamp() if isinstance(time, datetime) else time).astimezone(zone)
+    return f"{day(local)}, {local:%H:%M{':%S' * seconds} %Z}"
+
+
+FILTERS = {
+    each.__name__: each
+    for each in (brief, count, day, duration, money, percent, plural, when, words)
+}

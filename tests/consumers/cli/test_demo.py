@@ -13,9 +13,9 @@ def test_the_demo_finds_abuse_and_writes_its_report_whatever_the_users_fields(tm
     assert [path.name for path in tmp_path.iterdir()] == ["stream-gmm-demo.html"]
 
 
-def test_the_live_demo_shows_players_until_interrupted():
+def test_the_live_demo_shows_players_until_interrupted_and_then_writes_its_report(tmp_path):
     process = subprocess.Popen(
-        [COMMAND, "demo", "--live"],
+        [COMMAND, "demo", "--live", "--report", tmp_path / "report.html"],
         env=environment(http__port=0),
         stdout=subprocess.PIPE,
         text=True,
@@ -26,3 +26,4 @@ def test_the_live_demo_shows_players_until_interrupted():
     finally:
         process.send_signal(signal.SIGINT)
     assert process.wait(30) == 0
+    assert "Stopped before the end" in (tmp_path / "report.html").read_text()

@@ -68,7 +68,7 @@ def test_a_daemon_in_trouble_is_healthy_but_not_ready():
         assert get(f"{monitor.url}/-/ready") == (503, "not ready: cannot reach Kafka\n")
         assert metric(monitor, "ready") == 0
         monitor.watch(Engine(SETTINGS))
-        assert "not ready: cannot reach Kafka" in get(monitor.url)[1]
+        assert "Cannot reach Kafka" in get(monitor.url)[1]
 
         daemon.not_ready = ""
         assert get(f"{monitor.url}/-/ready")[0] == 200
@@ -101,7 +101,7 @@ def test_a_worker_that_gave_up_its_partitions_keeps_its_counters_and_shows_no_pl
         monitor.watch(None)
         assert not samples(get(f"{monitor.url}/metrics")[1], "players")
         assert metric(monitor, "events_total") == 300
-        assert "standing by" in get(monitor.url)[1]
+        assert "Standing by" in get(monitor.url)[1]
 
 
 @pytest.mark.parametrize("show_players", [False, True])
@@ -127,23 +127,29 @@ def test_only_the_scoring_thread_touches_the_engine(monkeypatch):
 
 def test_a_page_that_is_slow_to_draw_holds_up_neither_scoring_nor_other_requests(monkeypatch):
     drawing, finish = threading.Event(), threading.Event()
-    monkeypatch.setattr(module, "render", lambda *_, **__: drawing.set() or str(finish.wait(60)))
+
+    def draw(*_, **__):
+        drawing.set()
+        finish.wait(60)
+        return "the charts"
+
+    monkeypatch.setattr(module, "render_sections", draw)
     with Monitor(SETTINGS) as monitor, ThreadPoolExecutor(1) as browser:
         monitor.watch(Engine(SETTINGS))
         first = browser.submit(get, monitor.url)
         assert drawing.wait(60)
 
-        assert {get(monitor.url)[0] for _ in range(2 * server.THREADS)} == {503}
+        assert {get(monitor.url)[0] for _ in range(2 * server.THREADS)} == {200}
         score(monitor, make_events(300))
         assert metric(monitor, "events_total") == 300
 
         finish.set()
-        assert first.result() == (200, "True")
+        assert "the charts" in first.result()[1]
 
 
 def test_stuck_clients_hold_no_thread_and_hold_up_nothing(monkeypatch):
     monkeypatch.setattr(server, "IDLE_SECONDS", 600)
-    monkeypatch.setattr(module, "render", lambda *_, **__: "x" * 200_000)
+    monkeypatch.setattr(module, "render_sections", lambda *_, **__: "x" * 200_000)
     silent, unfinished, never_reading = b"", b"GET /metrics HT", b"GET / HTTP/1.1\r\n\r\n" * 400
     with Monitor(SETTINGS) as monitor, ExitStack() as clients:
         monitor.watch(Engine(SETTINGS))

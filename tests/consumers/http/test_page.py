@@ -30,4 +30,4 @@ def test_a_failure_to_draw_does_not_stop_the_next_try(clock):
     cache = page.CachedPage()
     with pytest.raises(ZeroDivisionError):
         cache.get(lambda: str(1 / 0))
-    assert cache.get(lambda: "page") == b"page"
+    assert cache.get(lambda: "page") == "page"

@@ -29,7 +29,9 @@ def page_of(batches, *, end=True, live=False, sinks=(), **sections):
 
 def section(page, name):
     """The words in one part of the page, tick labels among them; empty if it is not there."""
-    found = re.search(rf'<(\w+) id="{name}">(.*?)</\1>', render(page, show_players=True), re.DOTALL)
+    found = re.search(
+        rf'<(\w+) id="{name}".*?>(.*?)</\1>', render(page, show_players=True), re.DOTALL
+    )
     return " ".join(re.sub("<.*?>", " ", found[2]).split()) if found else ""
 
 
@@ -169,9 +171,3 @@ def test_times_and_amounts_of_any_scale_give_finite_charts_with_labelled_axes(se
     for chart in charts:
         assert not re.search("nan|inf|None", chart)
         assert 1 <= re.search('"axis x"(.*)"axis y"', chart)[1].count("<text") <= 10
-
-
-def test_a_worker_in_trouble_says_so():
-    page = page_of([], live=True)
-    assert "not ready: no broker answers" in render(page, trouble="no broker answers")
-    assert "not ready" not in render(page)
