@@ -11,7 +11,7 @@ import pyarrow as pa
 
 BLOCK_BYTES = 3 << 20
 _GATHER_SECONDS = 0.05
-_CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
+_CODECS = {b"\x1f\x8b": "gzip", b"(\xb5/\xfd": "zstd", b"P*M\x18": "zstd", b"BZh9": "bz2"}
 
 
 def decompressed(file: BufferedReader) -> BinaryIO:

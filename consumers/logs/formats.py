@@ -11,7 +11,6 @@ from typing import BinaryIO, Protocol
 import pyarrow as pa
 
 from stream_gmm.decoding.fields import Fields
-from stream_gmm.decoding.json_scan import BLANKS
 from stream_gmm.decoding.records import Table
 from stream_gmm.errors import StreamGMMError
 
@@ -24,7 +23,6 @@ _UNREADABLE = {
     b"\xff\xfe": "it is in UTF-16. Save it as UTF-8.",
     b"\xfe\xff": "it is in UTF-16. Save it as UTF-8.",
     b"PK\x03\x04": "it is a workbook or a zip archive. Save it as CSV, or unpack it.",
-    b"BZh9": "it is compressed with bzip2. Unpack it, or use gzip or zstd.",
     b"\xfd7zXZ": "it is compressed with xz. Unpack it, or use gzip or zstd.",
 }
 
@@ -76,11 +74,11 @@ def _recognise(name: str, stream: BinaryIO, expected: Collection[str], row: int)
     # A pipe may have brought too little to go by.
     while not _is_telling(head, expected) and (more := next(blocks, b"")):
         head += more
-    blocks = chain([head], blocks)
-    if not head.strip(BLANKS) or looks_like_json(_first_lines(head)):
+    blocks, head = chain([head], blocks), head.removeprefix(BOM_UTF8)
+    if not head.strip() or looks_like_json(_first_lines(head)):
         return JsonLog(name, _first_lines(head), blocks, row)
     line_break = b"" if b"\n" in head else b"\n"
-    header = find_header(_first_lines(head.replace(b"\r", line_break)), expected)
+    header = find_header(head.replace(b"\r", line_break), expected)
     plain = (block.replace(b"\r", line_break) for block in blocks)
     plain = (block if block.isascii() else block.replace(BOM_UTF8, b"") for block in plain)
     return CsvLog(name, header, plain, row)
@@ -89,7 +87,7 @@ def _recognise(name: str, stream: BinaryIO, expected: Collection[str], row: int)
 def _is_telling(head: bytes, expected: Collection[str]) -> bool:
     if len(head) >= BLOCK_BYTES or head.count(b"\n") >= HEAD_LINES:
         return True
-    lines = head[: head.rfind(b"\n") + 1]
+    lines = head[: head.rfind(b"\n") + 1].removeprefix(BOM_UTF8)
     if not lines.strip() or looks_like_json(lines):
         return bool(lines.strip())
     names = find_header(lines, expected).names

@@ -1,8 +1,10 @@
 """Finds the header of a table, its delimiter, and the columns that the settings name."""
 
 import csv
+import io
 from collections.abc import Collection, Sequence
-from itertools import product
+from itertools import islice, product, starmap
+from operator import itemgetter
 from statistics import mode
 from typing import NamedTuple
 
@@ -10,12 +12,14 @@ from stream_gmm.errors import StreamGMMError
 from stream_gmm.events.paths import folded
 
 HEAD_LINES = 50
+_HEAD_BYTES = 1 << 17
+_ROWS_COMPARED = 20
 _DELIMITERS = ",\t;|"
 
 
 class TableHeader(NamedTuple):
-    line: int
-    """From 0."""
+    lines: int
+    """How many lines it takes, with any title above it."""
     delimiter: str
     names: list[str]
 
@@ -36,38 +40,33 @@ def find_column(names: Sequence[str], path: str) -> int | None:
 def find_header(head: bytes, expected: Collection[str]) -> TableHeader:
     """Choose the line with the most expected names, or else the most names over rows as wide.
 
-    >>> find_header(b"Sales, March\\n\\nwho;paid\\n7;4,99\\n", [])
-    Header(line=2, delimiter=';', names=['who', 'paid'])
-    """
-    lines = [line[: 1 << 16] for line in head.decode("utf-8-sig", "replace").split("\n")]
-    wanted = set(map(folded, expected))
-    tables = {mark: [_cells(line, mark) for line in lines] for mark in _DELIMITERS}
+    The sniffers of Python and DuckDB take a title for the header, and its comma for the delimiter.
 
-    def merit(choice: tuple[int, str]) -> tuple[int, ...]:
-        cells, *below = tables[choice[1]][choice[0] :]
-        rows = [row for row in below if any(row)]
+    >>> find_header(b"Sales, March\\n\\nwho;paid\\n7;4,99\\n", [])
+    TableHeader(lines=3, delimiter=';', names=['who', 'paid'])
+    """
+    text = head[:_HEAD_BYTES].decode("utf-8-sig", "replace").replace("\r", "")
+    lines, wanted = list(io.StringIO(text)), set(map(folded, expected))
+    marks = [mark for mark in _DELIMITERS if mark in text] or [",", " "]
+
+    def weighed(line: int, mark: str) -> tuple[tuple[int, ...], TableHeader]:
+        reader = csv.reader(lines[line:], delimiter=mark, skipinitialspace=True)
+        cells, end = [cell.strip() for cell in next(reader)], line + reader.line_num
+        rows = [row for row in islice(reader, _ROWS_COMPARED) if any(row)]
         fits = 2 * sum(len(row) == len(cells) for row in rows) > len(rows)
         known = len(wanted.intersection(map(folded, cells)))
-        return known, _count_names(cells) * fits, _count_names(cells), -choice[0]
+        names = sum(cell[:1].isalpha() or cell[:1] == "_" for cell in cells)
+        return (known, names * fits, names), TableHeader(end, mark, _as_wide_as_rows(cells, rows))
 
-    line, delimiter = max(product(range(len(lines)), _DELIMITERS), key=merit)
-    if not any(merit((line, delimiter))[:3]):
+    choices = starmap(weighed, product(range(len(lines))[:HEAD_LINES], marks))
+    merit, header = max(choices, key=itemgetter(0))
+    if not any(merit):
         raise StreamGMMError("it is not JSON or Parquet, and no line names the columns of a table.")
-    names, *below = tables[delimiter][line:]
-    return TableHeader(line, delimiter, _as_wide_as_rows(names, [row for row in below if any(row)]))
+    return header
 
 
 def _as_wide_as_rows(names: list[str], rows: list[list[str]]) -> list[str]:
     """Some programs end the header with a delimiter but not the rows, or the other way round."""
     width = mode(map(len, rows)) if rows else len(names)
     spare = [*names[width:], *(cell for row in rows for cell in row[len(names) : width])]
-    return names if any(spare) else (names + [""] * width)[:width]
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([line.replace("\r", "")], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
-
-
-def _count_names(cells: list[str]) -> int:
-    return sum(cell[:1].isalpha() or cell[:1] == "_" for cell in cells)
+    return names if "".join(spare).strip() else (names + [""] * width)[:width]

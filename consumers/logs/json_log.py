@@ -8,21 +8,26 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
+import numpy as np
+
+from stream_gmm.columns.arrays import Ints
+from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding import Records
 from stream_gmm.decoding.fields import Fields, paths_in
 from stream_gmm.decoding.json_records import JsonRecords, tabulate
-from stream_gmm.decoding.reasons import RejectReason
-from stream_gmm.decoding.records import Table
+from stream_gmm.decoding.reasons import MAX_RECORD_BYTES, RejectReason
+from stream_gmm.decoding.records import TOO_LARGE, Table
+from stream_gmm.errors import StreamGMMError
 from stream_gmm.events.paths import KEY, TIMESTAMP
 
 from .envelopes import Unwrapped, as_records, from_console, from_envelope, is_envelope
-from .frames import Chunk, cut_lines, cut_values, frames
+from .frames import Chunk, chunks, cut_lines
 
 _SAMPLED = 1000
 _NO_ENVELOPE = RejectReason.MALFORMED, "the record is not a whole Kafka record"
 
 _SPREAD = re.compile(
-    rb"""(?: \xef\xbb\xbf )? \s* (?:
+    rb"""\s* (?:
         \[ \s* (?: [{\]] | null | $ )   # a list
         | \{ \s* \n                     # a brace alone on its line
         | \{ [^\n]* , \s* \n \s+ "      # an object that goes on in an indented line
@@ -31,11 +36,14 @@ _SPREAD = re.compile(
 )
 _CONSOLE = re.compile(
     rb"""\W* (?: CreateTime: | LogAppendTime: | Partition: | Offset: | NO_[A-Z]+\t )
-    | .* [^\s:,\[\xbf] \t \{ \s* "      # a key, then an object""",
+    | .* [^\s:,\[] \t \{ \s* "      # a key, then an object""",
     re.VERBOSE,
 )
 # The first line may be torn, as `tail -c` leaves it.
 _OBJECT = re.compile(rb'(?m)\A\W*\{|^\{\s*".*\}\s*$')
+_VALUE_START = re.compile(r"[^\s,\[\]\xef\xbb\xbf]")
+_NEXT_OBJECT = re.compile(r"(?<!: )(?<!:)\{")
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
 def looks_like_json(head: bytes) -> bool:
@@ -47,9 +55,9 @@ class JsonLog:
 
     def __init__(self, name: str, head: bytes, blocks: Iterator[bytes], row: int) -> None:
         spread = _SPREAD.match(head)
-        found = frames(name, blocks, cut_values if spread else cut_lines, row)
+        found = chunks(name, blocks, _cut_values if spread else cut_lines, row)
         self._first = list(islice(found, 1))
-        self._frames = chain(self._first, found)
+        self._chunks = chain(self._first, found)
         self._unwrap: Callable[[bytes, int], Unwrapped | None] | None = None
         if not spread and _CONSOLE.match(head):
             self._unwrap = from_console
@@ -61,20 +69,20 @@ class JsonLog:
         return paths_in(self._sample(_SAMPLED)) + ([KEY, TIMESTAMP] if self._unwrap else [])
 
     def tables(self, fields: Fields) -> Iterator[Table]:
-        for frame in self._frames:
+        for chunk in self._chunks:
             if self._unwrap:
-                records, broken = self._records(frame)
+                records, broken = self._records(chunk)
                 table = tabulate(records, fields)
                 faults = table.faults | dict.fromkeys(broken, _NO_ENVELOPE)
-                yield replace(table, faults=faults, row=frame.row, places=frame.places)
+                yield replace(table, faults=faults, row=chunk.row, places=chunk.places)
             else:
-                events = JsonRecords(frame.records, fields.outer)
-                yield frame.table(fields.read(events), events.faults())
+                events = JsonRecords(Texts.of_bytes(chunk.records), fields.outer)
+                yield chunk.table(fields.read(events), events.faults())
 
-    def _records(self, frame: Chunk) -> tuple[Records, list[int]]:
-        """The Kafka records in a frame, and which of them could not be unwrapped."""
+    def _records(self, chunk: Chunk) -> tuple[Records, list[int]]:
+        """The Kafka records in a chunk, and which of them could not be unwrapped."""
         assert self._unwrap
-        raws, rows = frame.records.raw(), frame.row.tolist()
+        raws, rows = chunk.records, chunk.row.tolist()
         found = list(map(self._unwrap, raws, rows))
         whole = [
             it or (raw, None, -1, 0, row) for it, raw, row in zip(found, raws, rows, strict=True)
@@ -82,9 +90,32 @@ class JsonLog:
         return as_records(whole), [i for i, it in enumerate(found) if it is None]
 
     def _sample(self, size: int) -> Iterator[dict[str, Any]]:
-        for frame in self._first:
-            unwrapped = self._unwrap and self._records(frame)[0].values[:size]
-            for record in unwrapped or frame.records.take(slice(size)).raw():
+        for chunk in self._first:
+            unwrapped = self._unwrap and self._records(chunk)[0].values[:size]
+            for record in unwrapped or chunk.records[:size]:
                 with suppress(ValueError, RecursionError):
                     if isinstance(event := json.loads(record or b""), dict):
                         yield event
+
+
+def _cut_values(data: bytes, final: bool) -> tuple[list[bytes], Ints, bytes]:
+    """Each JSON value is a record, in a list or not, however many lines it takes."""
+    text, starts, values, end = data.decode("latin-1"), [], [], 0  # A character for each byte.
+    while found := _VALUE_START.search(text, end):
+        start = found.start()
+        try:
+            end = _DECODER.raw_decode(text, start)[1]
+        except (ValueError, RecursionError) as error:
+            if not final and len(text) - start <= MAX_RECORD_BYTES:
+                break  # It may only be unfinished.
+            # A torn value ends where the next object begins.
+            broke = max(getattr(error, "pos", 0), start + 1)
+            after = _NEXT_OBJECT.search(text, text.find("\n{", start, broke) + 1 or broke)
+            end = after.start() if after else len(text)
+            if end - start > MAX_RECORD_BYTES and not (after or final):
+                advice = "Write each event on its own line."
+                raise StreamGMMError(f"{TOO_LARGE[1]}, or never ends. {advice}") from None
+        starts.append(start)
+        values.append(data[start:end])
+    breaks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    return values, breaks.searchsorted([*starts, end]), data[end:]

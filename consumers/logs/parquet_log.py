@@ -19,10 +19,12 @@ from stream_gmm.decoding.records import Column, Table, as_texts, take
 from stream_gmm.errors import StreamGMMError
 from stream_gmm.events.paths import is_path
 
+from . import blocks
+from .frames import MOST_RECORDS
 from .header import find_column
 
-_BATCH_ROWS = 16384
-_SAMPLED = 1000
+_STEP_ROWS = 256
+"""Parquet can hold a large value once for many rows, so their size shows only as they are read."""
 
 
 class ParquetLog:
@@ -34,20 +36,30 @@ class ParquetLog:
 
     def names(self) -> list[str]:
         """The keys of lists and maps are those that the first rows have."""
-        batches = islice(self._file.iter_batches(_SAMPLED, use_threads=False), 1)
-        return [name for batch in batches for name in _names("", batch.to_struct_array())]
+        return [name for rows in islice(self._batches(None), 1) for name in _names("", rows[:1000])]
 
     def tables(self, fields: Fields) -> Iterator[Table]:
         names = self._file.schema_arrow.names
         starts = (start for path in fields.outer for start in (path, path.partition(".")[0]))
         read = {names[at] for start in starts if (at := find_column(names, start)) is not None}
         done = 0
-        for batch in self._file.iter_batches(_BATCH_ROWS, columns=read, use_threads=False):
+        for batch in self._batches(read):
             row = self._row + done + np.arange(len(batch))
-            columns = fields.read(_Structs(batch.to_struct_array()))
+            columns = fields.read(_Structs(batch))
             raws, places = partial(_as_json, columns), partial(self._places, done)
             yield Table(columns, {}, row, np.zeros_like(row), row, raws, places=places)
             done += len(batch)
+
+    def _batches(self, columns: set[str] | None) -> Iterator[pa.StructArray]:
+        steps, size = [], 0
+        for step in self._file.iter_batches(_STEP_ROWS, columns=columns, use_threads=False):
+            steps.append(step)
+            size += step.get_total_buffer_size()
+            if size >= blocks.BLOCK_BYTES or len(steps) * _STEP_ROWS >= MOST_RECORDS:
+                yield pa.concat_batches(steps).to_struct_array()
+                steps, size = [], 0
+        if steps:
+            yield pa.concat_batches(steps).to_struct_array()
 
     def _places(self, before: int, at: Ints) -> list[str]:
         return [f"{self._name} row {row}" for row in (before + at + 1).tolist()]

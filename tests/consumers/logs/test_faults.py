@@ -1,9 +1,12 @@
 import gzip
+import json
 import os
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,7 +17,7 @@ from stream_gmm.engine import Engine
 from stream_gmm.errors import SettingsError, StreamGMMError
 from stream_gmm.monitoring.tally import Tally
 from stream_gmm.settings import Settings
-from support.logs import line, read_all, records_of
+from support.logs import EVENT, line, read_all, records_of
 
 HEADER = b"player_id,timestamp,amount,note\n"
 ROW = b"p1,2026-03-01,4.99,fine\n"
@@ -96,6 +99,23 @@ def test_an_endless_line_is_rejected_in_bounded_memory(log):
     assert peak < 70_000_000
 
 
+def test_parquet_that_repeats_a_large_value_is_read_in_small_batches(log):
+    notes = pa.DictionaryArray.from_arrays([0] * 2000 + [1] * 6000, ["short", "x" * 100_000])
+    columns = {name: [value] * 8000 for name, value in EVENT.items()} | {"country": notes}
+    pq.write_table(pa.table(columns), path := log(b""), store_schema=False)
+    sizes = [len(decoded.events) for decoded in read_logs([path], Settings())]
+    assert sum(sizes) == 8000
+    assert max(sizes[1:]) * 100_000 < 30_000_000
+
+
+@pytest.mark.parametrize("indent", [None, 0, 2])
+def test_a_torn_value_in_a_list_costs_only_itself(indent, log):
+    whole = json.dumps(EVENT, indent=indent).encode()
+    for size in range(1, len(whole) - 1):
+        events, rejects = read_all(log(b"[\n" + b",\n".join([whole, whole[:size], whole, whole])))
+        assert (events.row.tolist(), len(rejects)) == ([0, 2, 3], 1), whole[:size]
+
+
 @pytest.mark.parametrize(
     ("data", "events", "message"),
     [
@@ -129,7 +149,7 @@ def test_an_optional_field_that_never_came_is_reported(log, caplog):
         ((HEADER + ROW).decode().encode("utf-16"), "UTF-16"),
         (b"PK\x03\x04", "workbook"),
         (b"player_id,timestamp,amount,amount\n1,2,3,4\n", "2 columns are named 'amount'"),
-        (b'{\n"events": [' + line() * 100_000, "larger than 4 MiB"),
+        (b'{\n"events": [' + (line() + b",") * 100_000, "larger than 4 MiB"),
     ],
     ids=["gzip", "Parquet", "UTF-16", "workbook", "columns", "one object"],
 )

@@ -1,5 +1,6 @@
 """The same events, in every form that a log can take."""
 
+import bz2
 import csv
 import gzip
 import io
@@ -102,6 +103,8 @@ FORMS = {
     "rows that end in a comma": lambda: table([e | {"": ""} for e in EVENTS], header=EVENTS[0]),
     "two files joined": lambda: table(EVENTS[:50]) + b"\xef\xbb\xbf" + table(EVENTS[50:]),
     "gzip": lambda: gzip.compress(table()[:999]) + gzip.compress(table()[999:]),
+    "a total under the rows": lambda: table() + b'Grand total,,,,"12,345.67",,\n\n',
+    "bzip2": lambda: bz2.compress(table()),
     "zstd": lambda: zstandard.compress(json_lines()),
     "Parquet": parquet,
     "typed Parquet": lambda: parquet(
@@ -218,12 +221,21 @@ def test_an_event_with_its_own_partition_and_offset_is_not_a_dump(log):
         b"x;name;y\n1,5;a;2\n;b;3\n",
         b'{"x":1.5,"name":"a","y":2}\n{"y":"3"}',
         b"T\nx\ty\n1.5\t2\nNA\t3",
+        b"x y\n1.5 2\nNA 3",
+        b"name,x,y\nTotal,1.5,2\nb,,3\nTotal:,1.5,5\n",
+        b'x,note,y\n1.5,"' + b"Dear Sir\n" * 60 + b'",2\n,"a\nb",3',
+        b'x,"free\ntext",y\n1.5,a,2\n,b,3',
     ],
 )
 def test_the_numbers_of_any_log_can_be_read(data, log):
     names, values = read_numbers(log(data))
     assert names == ["x", "y"]
     np.testing.assert_array_equal(values, [[1.5, 2], [np.nan, 3]])
+
+
+def test_a_last_player_named_total_is_a_player(log):
+    events, _ = read_all(log(b"player_id,timestamp,amount\np,2026-03-01,1\ntotal,2026-03-02,2\n"))
+    assert list(events.player) == ["p", "total"]
 
 
 def test_a_table_with_no_header_is_refused(log):
