@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass
 from itertools import chain, compress
 
 import numpy as np
@@ -17,7 +17,7 @@ from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.arrow import to_arrow, to_numpy, to_texts
 from stream_gmm.decoding.fields import Fields
 from stream_gmm.decoding.reasons import MAX_RECORD_BYTES, RejectReason
-from stream_gmm.decoding.records import TOO_LARGE, Column, Table
+from stream_gmm.decoding.records import TOO_LARGE, Fault, Table
 from stream_gmm.events.paths import is_path
 
 from .frames import chunks, without_blanks
@@ -30,6 +30,22 @@ _TOTAL = re.compile(
     r"((?!\d[-/:]\d|\.\d\d\.)[\W\d])*+",  # then numbers, of which none is a date
     re.IGNORECASE,
 )
+
+
+@dataclass
+class _Rows:
+    columns: dict[str, Texts]
+    faults: dict[int, Fault]
+    size: int
+
+    def __len__(self) -> int:
+        return self.size
+
+    def column(self, path: str) -> Texts:
+        return self.columns.get(path, Texts.absent(self.size))
+
+    def elements(self, path: str, wanted: tuple[str, ...]) -> tuple["_Rows", Ints]:
+        return _Rows({}, {}, 0), np.zeros(0, np.int64)
 
 
 class CsvLog:
@@ -47,8 +63,8 @@ class CsvLog:
         return [name for name in self._names if is_path(name)]
 
     def tables(self, fields: Fields) -> Iterator[Table]:
-        found = {path: find_column(self._names, path) for path in fields.paths}
-        read = {str(place) for place in found.values() if place is not None} or {"0"}
+        found = {path: find_column(self._names, path) for path in fields.outer}
+        places = {path: str(place) for path, place in found.items() if place is not None}
         # Arrow would let an open quote swallow the next rows, so it is given whole rows only.
         cell = f'(?:"(?:[^"]|"")*")?(?:[^"{self._mark}\\n][^{self._mark}\\n]*)?'
         whole_row = "^" + f"[{self._mark}]".join([cell] * len(self._names)) + "$"
@@ -61,12 +77,9 @@ class CsvLog:
             for at in np.flatnonzero(~whole).tolist():
                 records[at] = b'""' + self._mark.encode() * (len(self._names) - 1)
                 faults[at] = (RejectReason.MALFORMED, problem) if small[at] else TOO_LARGE
-            cells = self._parse(b"\n".join(records), read)
-            columns: dict[str, Column] = {
-                path: Texts.absent(len(rows)) if at is None else to_texts(cells[str(at)].chunk(0))
-                for path, at in found.items()
-            }
-            yield replace(chunk.table(columns, faults), delimiter=self._mark)
+            parsed = self._parse(b"\n".join(records), set(places.values()) or {"0"})
+            columns = {path: to_texts(parsed[place].chunk(0)) for path, place in places.items()}
+            yield chunk.table(fields.read(_Rows(columns, faults, len(rows))), self._mark)
 
     def _parse(self, rows: bytes, read: set[str]) -> pa.Table:
         names = list(map(str, range(len(self._names))))

@@ -9,7 +9,7 @@ import numpy as np
 
 from stream_gmm.columns.arrays import Ints
 from stream_gmm.decoding.reasons import MAX_RECORD_BYTES
-from stream_gmm.decoding.records import Column, Fault, Table
+from stream_gmm.decoding.records import Cells, Table
 
 MOST_RECORDS = 1 << 15
 """In one batch. It bounds the memory that a block of very short records takes."""
@@ -32,9 +32,9 @@ class Chunk:
     def raws(self, at: Ints) -> list[bytes]:
         return [self.records[i] for i in at.tolist()]
 
-    def table(self, columns: dict[str, Column], faults: dict[int, Fault]) -> Table:
-        partition = np.zeros_like(self.row)
-        return Table(columns, faults, self.row, partition, self.row, self.raws, places=self.places)
+    def table(self, cells: Cells, delimiter: str = "") -> Table:
+        origins = self.row, np.zeros_like(self.row), self.row
+        return Table.of(cells, *origins, self.raws, places=self.places, delimiter=delimiter)
 
 
 def chunks(log: str, blocks: Iterable[bytes], cut: Cut, row: int, line: int = 1) -> Iterator[Chunk]:

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from stream_gmm.columns.arrays import Ints
-from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding import Records
+from stream_gmm.decoding.deserializer import tabulate
 from stream_gmm.decoding.fields import Fields, paths_in
-from stream_gmm.decoding.json_records import JsonRecords, tabulate
+from stream_gmm.decoding.json_records import JSON
 from stream_gmm.decoding.reasons import MAX_RECORD_BYTES, RejectReason
 from stream_gmm.decoding.records import TOO_LARGE, Table
 from stream_gmm.errors import StreamGMMError
@@ -72,12 +72,11 @@ class JsonLog:
         for chunk in self._chunks:
             if self._unwrap:
                 records, broken = self._records(chunk)
-                table = tabulate(records, fields)
+                table = tabulate(records, fields, JSON)
                 faults = table.faults | dict.fromkeys(broken, _NO_ENVELOPE)
                 yield replace(table, faults=faults, row=chunk.row, places=chunk.places)
             else:
-                events = JsonRecords(Texts.of_bytes(chunk.records), fields.outer)
-                yield chunk.table(fields.read(events), events.faults())
+                yield chunk.table(JSON.deserialize(chunk.records, fields))
 
     def _records(self, chunk: Chunk) -> tuple[Records, list[int]]:
         """The Kafka records in a chunk, and which of them could not be unwrapped."""

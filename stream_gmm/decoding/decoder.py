@@ -13,8 +13,9 @@ from ..events.batch import Decoded, EventBatch
 from ..events.exchange_rates import MINOR_UNITS
 from ..events.paths import folded
 from ..settings import Settings
+from .deserializer import tabulate
 from .fields import Fields
-from .json_records import tabulate
+from .json_records import JSON
 from .numbers import numbers
 from .reasons import MAX_AMOUNT, RejectReason
 from .records import Records, Table
@@ -47,7 +48,7 @@ class Decoder:
         self._objects_seen = 0
 
     def decode(self, records: Records) -> Decoded:
-        return self.decode_table(tabulate(records, self.fields))
+        return self.decode_table(tabulate(records, self.fields, JSON))
 
     def decode_objects(self, objects: Iterable[Mapping[str, Any]]) -> Decoded:
         """Decode events that are already in Python. Rows count on from call to call."""

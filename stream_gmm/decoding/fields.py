@@ -9,12 +9,14 @@ from ..columns.arrays import Ints
 from ..columns.texts import Texts
 from ..events.paths import Lookup, lookup_in
 from .reasons import MAX_DEPTH
-from .records import Column, as_texts
+from .records import Cells, Column, Fault, as_texts
 
 _KEY_NAMES = ("key", "Key", "name", "Name")
 
 
 class Nested(Protocol):
+    faults: dict[int, Fault]
+
     def __len__(self) -> int: ...
 
     def column(self, path: str) -> Column: ...
@@ -34,7 +36,7 @@ class Fields:
         self.outer = tuple(dict.fromkeys([*self._plain, *self._lists]))
         """The dotted paths to find in the records themselves."""
 
-    def read(self, records: Nested) -> dict[str, Column]:
+    def read(self, records: Nested) -> Cells:
         columns = {path: records.column(path) for path in self._plain}
         for items, lookups in self._lists.items():
             inner = {path for lookup in lookups.values() for path in (lookup.key, lookup.value)}
@@ -44,7 +46,7 @@ class Fields:
                 chosen = np.flatnonzero(cells[lookup.key].keys == Texts.of([lookup.wanted]).keys)
                 values = cells[lookup.value].take(chosen).packed()
                 columns[path] = Texts.absent(len(records)).put(parents[chosen], values)
-        return columns
+        return Cells(columns, records.faults)
 
 
 def _is_name(name: str) -> bool:

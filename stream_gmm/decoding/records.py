@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,11 @@ Column: TypeAlias = Texts | Floats | NDArray[np.datetime64]
 Fault: TypeAlias = tuple[RejectReason, str]
 
 TOO_LARGE = RejectReason.TOO_LARGE, f"the record is larger than {MAX_RECORD_BYTES >> 20} MiB"
-NESTED = {b"{": "an object", b"[": "a list"}
-"""A field that holds more than a plain value has only its opening bracket in its cell."""
+EMPTY = RejectReason.EMPTY, "the record is empty"
+
+OBJECT, LIST = b"\0{", b"\0["
+NESTED = {OBJECT: "an object", LIST: "a list"}
+"""A field that holds more than a plain value has a zero byte in its cell, and then its JSON."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +39,16 @@ class Records:
         return len(self.values)
 
 
-@dataclass(frozen=True, eq=False)
+class Cells(NamedTuple):
+    """What a format makes of some records."""
+
+    columns: dict[str, Column]
+    faults: dict[int, Fault]
+    parents: Ints | None = None
+    """Where a record may hold several events, the record that each row is from."""
+
+
+@dataclass(eq=False)
 class Table:
     """What every source makes of some records. Each function takes the records' indices."""
 
@@ -53,6 +65,11 @@ class Table:
     delimiter: str = ""
     """Of a CSV file, where numbers are written for people and 1.234 can be over a thousand."""
 
+    @classmethod
+    def of(cls, cells: Cells, *origins: Any, **named: Any) -> Self:
+        """From some records' cells, and the other fields of a table with a row for each record."""
+        return cls(cells.columns, cells.faults, *origins, **named)
+
     def __len__(self) -> int:
         return len(self.row)
 
@@ -64,4 +81,11 @@ def take(column: Column, rows: Ints) -> Column:
 def as_texts(column: Column) -> Texts:
     if isinstance(column, Texts):
         return column
-    return Texts.of(["" if text == "NaT" else text for text in column.astype(str).tolist()])
+    return Texts.of(np.where(np.isnan(column), "", column.astype(str)).tolist())
+
+
+def first_present(first: Texts, second: Texts) -> Texts:
+    if not (first.buffer and second.buffer):
+        return first if first.buffer else second
+    (rows,) = (first.lengths == 0).nonzero()
+    return first.put(rows, second.take(rows).packed())

@@ -50,8 +50,8 @@ def _fault(path: str, cell: bytes, reason: RejectReason, complaint: str) -> Faul
     """The value is shown short, and with no control character, whatever the cell holds."""
     if tidy(cell) == "" and cell != b"NaN":
         return RejectReason.MISSING_FIELD, f"{path} is missing"
-    if len(cell) > MAX_TEXT_BYTES:
+    if len(cell) > MAX_TEXT_BYTES and cell[:2] not in NESTED:
         return reason, f"{path} is longer than {MAX_TEXT_BYTES} bytes"
     text = cell.decode(errors="replace")
-    shown = NESTED.get(cell) or repr(text[:_SHOWN]) + ("..." if len(text) > _SHOWN else "")
+    shown = NESTED.get(cell[:2]) or repr(text[:_SHOWN]) + ("..." if len(text) > _SHOWN else "")
     return reason, f"{path} is {shown}, {complaint if text.encode() == cell else _NOT_UTF8}"

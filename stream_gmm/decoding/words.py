@@ -12,7 +12,7 @@ _NOTHING = {"null", "NULL", "None", "nan", "NaN", "N/A", "n/a", "#N/A", "\\N", "
 _NO_ID = {"true", "false"}
 HONEST = {"", "0", "false", "f", "no", "n", "none", "normal", "honest", "benign", "legitimate"}
 
-_SPECIAL = [*(word.encode() for word in _NOTHING | _NO_ID), *NESTED]
+_SPECIAL = [*(word.encode() for word in _NOTHING | _NO_ID)]
 _DOUBTFUL_ENDS = np.zeros((256, 256), np.bool_)
 """By first and last byte: whether a cell may be special, or have spaces around it."""
 _DOUBTFUL_ENDS[[word[0] for word in _SPECIAL], [word[-1] for word in _SPECIAL]] = True
@@ -25,7 +25,7 @@ def tidy(cell: bytes, errors: str = "strict") -> str | None:
     >>> [tidy(cell) for cell in (b" 007 ", b"42.0", b"NULL", b"caf\\xe9")]
     ['007', '42', '', None]
     """
-    if len(cell) > MAX_TEXT_BYTES or cell in NESTED:
+    if len(cell) > MAX_TEXT_BYTES or cell[:2] in NESTED:
         return None
     try:
         text = cell.decode(errors=errors).strip()

@@ -1,0 +1,51 @@
+"""The one interface to a record format, and what its implementations share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from ..columns.texts import Texts
+from ..events.paths import KEY, TIMESTAMP
+from .fields import Fields
+from .records import Cells, Records, Table
+
+Result = TypeVar("Result")
+
+
+class Deserializer(Protocol):
+    def deserialize(self, values: Sequence[bytes], fields: Fields) -> Cells:
+        """Find the fields in each record. A record that cannot be read is a fault, not an error."""
+
+
+def tabulate(records: Records, fields: Fields, deserializer: Deserializer) -> Table:
+    """The fields of Kafka records, from their values, keys and timestamps."""
+    table = Table.of(
+        deserializer.deserialize([value or b"" for value in records.values], fields),
+        row=records.offset,
+        partition=records.partition,
+        offset=records.offset,
+        raws=lambda at: [records.values[i] for i in at.tolist()],
+        keys=lambda at: [records.keys[i] for i in at.tolist()],
+    )
+    if KEY in table.columns:
+        table.columns[KEY] = Texts.of_bytes([key or b"" for key in records.keys])
+    if TIMESTAMP in table.columns:
+        stamps, unknown = records.timestamps, np.datetime64("NaT", "ms")
+        table.columns[TIMESTAMP] = np.where(stamps < 0, unknown, stamps.astype("M8[ms]"))
+    return table
+
+
+def each(results: Iterator[Result], recover: Callable[[int, Exception], Result]) -> list[Result]:
+    """List a `map` at the speed of C, and ask `recover` for each result that raises instead.
+
+    >>> each(map(int, ["1", "x", "3"]), lambda index, error: -index)
+    [1, -1, 3]
+    """
+    found: list[Result] = []
+    while True:
+        try:
+            found.extend(results)
+            return found
+        except (ValueError, RecursionError) as error:
+            found.append(recover(len(found), error))
