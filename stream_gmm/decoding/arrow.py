@@ -10,11 +10,9 @@ from ..columns.arrays import Floats
 from ..columns.texts import Texts
 
 
-def to_arrow(cells: Texts, empty_is_null: bool = False) -> pa.Array:
+def to_arrow(cells: Texts) -> pa.Array:
     cells = cells.packed()
-    valid = np.packbits(cells.lengths > 0, bitorder="little") if empty_is_null else None
-    parts = valid, np.append(0, cells.ends), cells.buffer
-    buffers = [None if part is None else pa.py_buffer(part) for part in parts]
+    buffers = [None, pa.py_buffer(np.append(0, cells.ends)), pa.py_buffer(cells.buffer)]
     return pa.Array.from_buffers(pa.large_binary(), len(cells), buffers)
 
 
@@ -33,8 +31,7 @@ def to_numpy(array: pa.Array, dtype: str, null: Any) -> NDArray[Any]:
 
 
 def cast_to_floats(cells: Texts) -> Floats:
-    """Raise ValueError unless every cell is empty or a plain number."""
-    return to_numpy(to_arrow(cells, empty_is_null=True).cast(pa.float64()), "f8", np.nan)
+    return to_numpy(to_arrow(cells).cast(pa.float64()), "f8", np.nan)
 
 
 def _unless_null(array: pa.Array, values: NDArray[Any], null: Any) -> NDArray[Any]:

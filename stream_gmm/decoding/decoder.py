@@ -21,7 +21,7 @@ from .reasons import MAX_AMOUNT, RejectReason
 from .records import Records, Table
 from .rejections import Rejections
 from .times import times
-from .words import among, categories, currencies, ids, labels
+from .words import UNREADABLE, among, categories, currencies, ids, labels
 
 _DIVISORS = {"whole": 1, "cents": 100, "micros": 1_000_000}
 
@@ -120,8 +120,10 @@ class Decoder:
     def _currencies(self, table: Table, rejections: Rejections) -> Texts:
         if not (path := self._events.currency):
             return Texts.absent(len(table))
-        names, unusable = currencies(table.columns[path])
-        rejections.reject(unusable, path, RejectReason.BAD_CURRENCY, "which is not a currency")
+        names = currencies(table.columns[path])
+        if UNREADABLE.encode() in names.buffer:
+            unusable = among(names, {UNREADABLE})
+            rejections.reject(unusable, path, RejectReason.BAD_CURRENCY, "which is not a currency")
         return names
 
     def _amounts(self, table: Table, rejections: Rejections) -> Floats:

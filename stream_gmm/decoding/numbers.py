@@ -1,31 +1,39 @@
 """Reads numbers, as programs and as people write them."""
 
+import math
 import re
 from collections import Counter
-from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..columns.arrays import Bools, Floats
-from ..columns.texts import Texts
+from ..columns.arrays import Bools, Floats, Ints
+from ..columns.compiled import compiled
+from ..columns.texts import Octets, Texts
 from .arrow import cast_to_floats
 from .records import Column, as_texts
-from .shapes import by_format
+from .spellings import FEW, floats_by
 
-_IS_DIGIT = np.isin(np.arange(256), list(b"0123456789"))
-_MONEY = r"[$€£¥￥₩₹₽₺]?"
-_ADORNED = re.compile(
-    rf"\s*(?P<open>\()?{_MONEY}\s*(?P<sign>[-+\u2212])?{_MONEY}\s*"
-    r"(?P<digits>[0.,](?:[0.,'\u2019\s]*[0.,])?)(?P<exponent>[eE][-+]?0+)?"
-    rf"(?P<minus>-)?\s*{_MONEY}(?(open)\))\s*"
+AMBIGUOUS = math.inf
+"""What a rule gives for a cell that can be read in two ways. For no number at all, it gives NaN."""
+
+_LONGEST = 80
+_ZERO, _NINE, _MINUS, _POINT = b"09-."
+_ZEROES = bytes.maketrans(b"123456789", b"000000000")
+_COMMA_TO_POINT = bytes.maketrans(b",", b".")
+_PARTS = re.compile(
+    r"(?P<before>[^0]*?)(?P<digits>(?:(?<![\w/])[.,])?0(?:[0.,'\u2019\s]*0)?[.,]?)"
+    r"(?P<exponent>[eE][-+]?0+)?(?P<after>[^0]*)"
 )
+_SIGNS = re.compile(r"[-+\u2212()#]")
+_NEGATIVE = {"#": False, "+#": False, "-#": True, "\u2212#": True, "#-": True, "(#)": True}
 _GROUPED = r"(?:0*|0{1,3}(?:[%(group)s'\u2019\s]000)+|0{1,2}(?:%(group)s00)+%(group)s000)"
 _BY_MARK = {
     ".": re.compile(_GROUPED % {"group": ","} + r"(?:\.0*)?"),
     ",": re.compile(_GROUPED % {"group": r"\."} + r"(?:,0*)?"),
 }
+_NO_PART_OF_IT = {mark: bytes(set(range(256)) - {*b"0123456789eE+-", ord(mark)}) for mark in ".,"}
 
 
 class Numbers(NamedTuple):
@@ -33,13 +41,22 @@ class Numbers(NamedTuple):
     """NaN where a cell holds no finite number."""
     ambiguous: Bools
 
+    @classmethod
+    def of(cls, readings: Floats) -> Self:
+        if np.count_nonzero(ambiguous := np.isinf(readings)):
+            readings[ambiguous] = np.nan
+        return cls(readings, ambiguous)
+
 
 class _Format(NamedTuple):
+    """What all numbers have in common that differ only in their digits."""
+
     marks: str
-    """The decimal marks under which the shape is a number."""
-    negative: bool
-    shape: bytes
-    span: range
+    """The decimal marks under which they are numbers."""
+    punctuation: str
+    """The points and commas that they have."""
+    sign: int
+    span: slice
 
 
 def numbers(column: Column, decimal_mark: str = "auto", localised: bool = False) -> Numbers:
@@ -49,60 +66,80 @@ def numbers(column: Column, decimal_mark: str = "auto", localised: bool = False)
     >>> numbers(cells).values.tolist()
     [4.99, 4.99, -1234.5, nan, nan]
     """
-    ambiguous = np.zeros(len(column), np.bool_)
     if isinstance(column, np.ndarray) and column.dtype == np.float64:
-        return Numbers(_finite(column.view(np.float64)), ambiguous)
+        return Numbers.of(np.where(np.isfinite(column), column.view(np.float64), np.nan))
     cells, points_group = as_texts(column), localised and decimal_mark == ","
-    values, odd = np.full(len(cells), np.nan), cells.lengths > 0
-    if odd.any() and not points_group:
-        # Arrow refuses a column for one cell, so it is kept from those that plainly are no number.
-        likely = _IS_DIGIT[cells.octets.take(cells.ends - 1, mode="clip")]
-        with suppress(ValueError):
-            ends = np.where(likely, cells.ends, cells.starts)
-            values = cast_to_floats(Texts(cells.buffer, cells.starts, ends)).copy()
-            odd &= ~likely
-    if odd.any():
-        values[odd], ambiguous[odd] = _by_shape(cells.take(odd), decimal_mark, points_group)
-    return Numbers(_finite(values), ambiguous)
+
+    def rule(cell: bytes) -> float:
+        return number(cell, decimal_mark, points_group)
+
+    if len(cells) <= FEW or points_group:
+        return Numbers.of(floats_by(rule, cells))
+    values = plain_numbers(cells)
+    (others,) = np.isnan(values).nonzero()
+    values[others] = floats_by(rule, cells.take(others))
+    return Numbers.of(values)
 
 
-def _by_shape(cells: Texts, decimal_mark: str, points_group: bool) -> Numbers:
-    values, ambiguous = np.full(len(cells), np.nan), np.zeros(len(cells), np.bool_)
-    for format, rows, matrix in by_format(cells, _format_of):
-        mark = format.marks
-        if len(mark) > 1:
-            mark = decimal_mark if b"," in format.shape or points_group else "."
-        if mark == "auto":
-            ambiguous[rows] = True
-            continue
-        kept = [at for at in format.span if format.shape[at] in b"0eE+-" + mark.encode()]
-        ends = np.arange(1, len(rows) + 1) * len(kept)
-        plain = Texts(matrix[:, kept].tobytes().replace(b",", b"."), ends - len(kept), ends)
-        values[rows] = cast_to_floats(plain) * (-1 if format.negative else 1)
-    return Numbers(values, ambiguous)
+def number(cell: bytes, decimal_mark: str, points_group: bool = False) -> float:
+    if not (format := _format_in(cell)):
+        return math.nan
+    mark = format.marks
+    if len(mark) > 1:
+        mark = decimal_mark if "," in format.punctuation or points_group else "."
+    if mark == "auto":
+        return AMBIGUOUS
+    value = format.sign * float(cell[format.span].translate(_COMMA_TO_POINT, _NO_PART_OF_IT[mark]))
+    return value if math.isfinite(value) else math.nan
+
+
+def plain_numbers(cells: Texts) -> Floats:
+    """A shortcut for cells such as -4.99. The others give NaN."""
+    plain = _are_plain(cells.octets, cells.starts, cells.ends)
+    values = np.full(len(cells), np.nan)
+    if plain.any():
+        values[plain] = cast_to_floats(cells.take(plain))
+    return values
 
 
 def marks_shown(cells: Texts) -> Counter[str]:
     """Count the numbers with a point or a comma, by the decimal marks that they could have."""
-    shown: Counter[str] = Counter()
-    for format, rows, _ in by_format(cells, _format_of):
-        if re.search(b"[.,]", format.shape):
-            shown[format.marks] += len(rows)
+    cells, shown = cells.packed(), Counter[str]()
+    shapes, codes = Texts(cells.buffer.translate(_ZEROES), cells.starts, cells.ends).distinct()
+    for shape, count in zip(shapes.raw(), np.bincount(codes).tolist(), strict=True):
+        if (format := _format_in(shape)) and format.punctuation:
+            shown[format.marks] += count
     return shown
 
 
-def _finite(values: Floats) -> Floats:
-    return np.where(np.isfinite(values), values, np.nan)
+def _format_in(cell: bytes) -> _Format | None:
+    return _format_of(cell.translate(_ZEROES)) if len(cell) <= _LONGEST else None
 
 
 @lru_cache(maxsize=4096)
 def _format_of(shape: bytes) -> _Format | None:
     text = shape.decode(errors="replace")
-    match = _ADORNED.fullmatch(text)
-    if not match or "0" not in match["digits"]:
+    if not (match := _PARTS.fullmatch(text)):
         return None
-    marks = "".join(mark for mark, form in _BY_MARK.items() if form.fullmatch(match["digits"]))
-    start = len(text[: match.start("digits")].encode())
-    end = len(text[: max(match.end("digits"), match.end("exponent"))].encode())
-    negative = bool(match["open"] or match["minus"] or match["sign"] not in (None, "+"))
-    return _Format(marks, negative, shape, range(start, end)) if marks else None
+    around, digits = f"{match['before']}#{match['after']}", match["digits"]
+    negative = _NEGATIVE.get("".join(_SIGNS.findall(around)))
+    marks = "".join(mark for mark, form in _BY_MARK.items() if form.fullmatch(digits))
+    if negative is None or not marks or _SIGNS.sub("", around).strip() not in "$€£¥￥₩₹₽₺":
+        return None
+    span = slice(len(match["before"].encode()), len(shape) - len(match["after"].encode()))
+    return _Format(marks, re.sub("[^.,]", "", digits), -1 if negative else 1, span)
+
+
+@compiled
+def _are_plain(data: Octets, starts: Ints, ends: Ints) -> Bools:
+    """Arrow refuses a whole column for one cell, so it gets only digits, a minus and a point."""
+    plain = np.zeros(len(starts), np.bool_)
+    for cell in range(len(starts)):
+        start, end, digits, points = starts[cell], ends[cell], 0, 0
+        if 0 < end - start <= _LONGEST:
+            for at in range(np.uint64(start), np.uint64(end)):
+                digits += _ZERO <= data[at] <= _NINE
+                points += data[at] == _POINT
+            others = end - start - digits - points - (data[start] == _MINUS)
+            plain[cell] = digits > 0 and points < 2 and others == 0
+    return plain

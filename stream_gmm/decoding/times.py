@@ -1,21 +1,47 @@
 """Reads times. Every form goes through whole microseconds, so that equal times are equal floats."""
 
+import math
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
 
-from ..columns.arrays import Bools, Floats, Ints
+from ..columns.arrays import Floats, Ints
+from ..columns.compiled import compiled
 from ..columns.texts import Octets, Texts
-from .numbers import Numbers, numbers
+from ..events.durations import HOUR, MINUTE
+from .numbers import AMBIGUOUS, Numbers, number, numbers, plain_numbers
 from .records import Column
-from .shapes import by_format
-from .time_formats import TimeFormat, format_of
+from .spellings import FEW, floats_by
 
+_MICROS = 1_000_000
 _EARLIEST, _LATEST = -62_135_596_800e6, 253_402_300_799.5e6
 """The years 1 to 9999, which Python's datetime can hold."""
-_MONTH_STARTS = np.arange("0000-01", "10000-02", dtype="M8[M]").astype("M8[D]").astype(np.int32)
+_LONGEST = 80
+_ZERO, _FIVE, _NINE, _COLON, _PLUS, _MINUS, _POINT, _COMMA = b"059:+-.,"
 
 # An epoch's unit is the one that puts it before the year 5138.
 _UNIT_BOUNDS = np.array([1e11, 1e14, 1e17])
-_MICROSECONDS_IN_UNIT = np.array([1e6, 1e3, 1, 1e-3])
+_MICROS_IN_UNIT = np.array([1e6, 1e3, 1, 1e-3])
+# Digits alone, such as 20260301 or 202603011904, are an epoch unless they are a date of our era.
+_DATE_BOUNDS = np.outer([1, 1e4, 1e6], [19700101, 21030101]).ravel()
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_WRITTEN = re.compile(
+    r"""(?: (?:mon|tue|wed|thu|fri|sat|sun) [a-z]* ,? \s )?
+    (?P<date> \w+ [-/.\s]+ \w+ [-/.,\s]+ \d+ | \d{8} )
+    (?: (?: t | ,? \s+ | (?<=^\d{8}) (?=\d{4}) ) (?P<hour> [01]\d | 2[0-4] | \d(?!\d) )
+        (?: (?P<colon>:?) (?P<minute>[0-5]\d)
+            (?: (?P=colon) (?P<second>[0-5]\d|60) (?: [.,] (?P<fraction>\d+) )? )? )?
+        \s* (?P<noon>[ap]m)? )?
+    \s* (?:z|utc|gmt)?
+    (?: (?P<sign>[-+]) (?P<zone_hour> [01]\d | 2[0-3] | \d ) (?: :? (?P<zone_minute>[0-5]\d) )?
+        (?: \s[a-z]+ | \[ [\w/+-]+ \] )? )?""",
+    re.VERBOSE,
+)
 
 
 def times(column: Column, date_order: str = "auto") -> Numbers:
@@ -25,54 +51,101 @@ def times(column: Column, date_order: str = "auto") -> Numbers:
     >>> times(cells).values.tolist()
     [86400.0, 86400.0, 86400.0, nan]
     """
-    ambiguous = np.zeros(len(column), np.bool_)
-    if isinstance(column, Texts):
-        micros, dated = np.full(len(column), np.nan), np.zeros(len(column), np.bool_)
-        for format, rows, matrix in by_format(column, format_of):
-            micros[rows], ambiguous[rows] = _dates(format, matrix, date_order)
-            dated[rows] = True
-            if matrix[0].tobytes().strip().replace(b".", b"", 1).isdigit():
-                # Digits alone, such as 20260301, are an epoch unless they are a date of our era.
-                dated[rows] = (micros[rows] > 0) & (micros[rows] < 4.2e15)
-        if not dated.all():
-            rest = np.flatnonzero(~dated)
-            micros[rest] = _epochs(numbers(column.take(rest), ",").values)
-    elif column.dtype.kind == "M":
-        micros = np.where(np.isnat(column), np.nan, column.astype("M8[us]").astype(np.int64))
+
+    def rule(cell: bytes) -> float:
+        return _moment(cell, date_order)
+
+    if not isinstance(column, Texts):
+        if column.dtype.kind == "M":
+            micros = np.where(np.isnat(column), np.nan, column.astype("M8[us]").astype(np.int64))
+        else:
+            micros = _epochs(numbers(column).values)
+    elif len(column) <= FEW:
+        micros = floats_by(rule, column)
     else:
-        micros = _epochs(numbers(column).values)
-    held = (micros >= _EARLIEST) & (micros <= _LATEST)
-    return Numbers(np.where(held, micros / 1e6, np.nan), ambiguous)
+        micros = _epochs(counts := plain_numbers(column))
+        written = np.isnan(counts) | (_DATE_BOUNDS.searchsorted(counts, "right") % 2 == 1)
+        cells = column.take(written).packed()
+        octets = cells.octets.copy()
+        past_the_hour = _take_minutes(octets, cells.starts, cells.ends)
+        hours = Texts(octets.tobytes(), cells.starts, cells.ends)
+        micros[written] = floats_by(rule, hours) + past_the_hour
+    return Numbers.of(_seconds(micros))
 
 
-def _epochs(counts: Floats) -> Floats:
-    micros: Floats = counts * _MICROSECONDS_IN_UNIT[_UNIT_BOUNDS.searchsorted(abs(counts), "right")]
-    return np.rint(micros)
+def _epochs(counts: Any) -> Any:
+    return np.rint(counts * _MICROS_IN_UNIT[_UNIT_BOUNDS.searchsorted(abs(counts), "right")])
 
 
-def _dates(format: TimeFormat, matrix: Octets, date_order: str) -> tuple[Floats, Bools]:
-    parts = (format.weights @ (matrix & 15).astype(np.float32).T).astype(np.int64)
-    year, month, day, hour, minute, second, fraction, zone_hour, zone_minute = parts
-    ambiguous = np.zeros(len(matrix), np.bool_)
-    month += format.named_month
-    if format.short_year:
-        year += np.where(year < 69, 2000, 1900)
-    if format.swappable:
-        swap = month > 12 if date_order == "auto" else date_order == "month-first"
-        day, month = np.where(swap, month, day), np.where(swap, day, month)
-        ambiguous = (date_order == "auto") & (day <= 12) & (day != month) & (day * month > 0)
-    if format.noon:
-        hour = np.where(hour > 12, 99, hour % 12 + (12 if format.noon == "pm" else 0))
-    days, real = _days(year, month, day)
-    clock = hour * 3600 + minute * 60 + second
-    real &= (clock <= 86400) & (minute < 60) & (second <= 60) & (zone_hour < 24) & ~ambiguous
-    seconds = days * 86400 + clock - format.zone_sign * (zone_hour * 3600 + zone_minute * 60)
-    return np.where(real, seconds * 1_000_000 + fraction, np.nan), ambiguous
+def _moment(cell: bytes, date_order: str) -> float:
+    """In microseconds."""
+    text = cell[: _LONGEST + 1].decode(errors="replace").strip().lower()
+    match = _WRITTEN.fullmatch(text) if len(cell) <= _LONGEST else None
+    micros = _written(match, date_order) if match else math.nan
+    if text.replace(".", "", 1).isdecimal():
+        micros = micros if _DATE_BOUNDS.searchsorted(float(text), "right") % 2 else math.nan
+    return float(_epochs(number(cell, ","))) if math.isnan(micros) else micros
 
 
-def _days(year: Ints, month: Ints, day: Ints) -> tuple[Ints, Bools]:
-    """Days since the epoch, and whether the calendar has such a day."""
-    months = year * 12 + month - 1
-    days = _MONTH_STARTS.take(months, mode="clip") + day - 1
-    in_month = (day > 0) & (days < _MONTH_STARTS.take(months + 1, mode="clip"))
-    return days, in_month & (month > 0) & (month <= 12)
+def _written(match: re.Match[str], date_order: str) -> float:
+    date, hour, _, minute, second, fraction, noon, sign, zone_hour, zone_minute = match.groups("0")
+    hours = int(hour)
+    if noon != "0":
+        if hours > 12:
+            return math.nan
+        hours = hours % 12 + 12 * (noon == "pm")
+    clock = hours * HOUR + int(minute) * MINUTE + int(second)
+    if sign != "0":
+        clock -= (int(zone_hour) * HOUR + int(zone_minute) * MINUTE) * (-1 if sign == "-" else 1)
+    return (_midnight(date, date_order) + clock) * _MICROS + int(fraction[:6].ljust(6, "0"))
+
+
+@lru_cache(maxsize=1 << 14)
+def _midnight(date: str, date_order: str) -> float:
+    """Try each order that the parts could be in. The date is ambiguous if two give real days."""
+    parts = [date[:4], date[4:6], date[6:]] if date.isdecimal() else re.findall(r"\w+", date)
+    names = [part.isalpha() for part in parts]
+    if len(parts[0]) == 4 and not names[0]:
+        orders = ["ymd"]
+    elif any(names) or "." in date:
+        orders = ["mdy" if names[0] else "dmy"]
+    else:
+        orders = {"day-first": ["dmy"], "month-first": ["mdy"]}.get(date_order, ["dmy", "mdy"])
+    days = set()
+    for order in orders:
+        with suppress(ValueError):
+            year, month, day = (parts[order.index(part)] for part in "ymd")
+            year_number = datetime.strptime(year, "%y").year if len(year) < 4 else int(year)
+            month_number = _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
+            days.add(datetime(year_number, month_number, int(day), tzinfo=UTC).timestamp())
+    return AMBIGUOUS if len(days) > 1 else max(days, default=math.nan)
+
+
+@compiled
+def _seconds(micros: Floats) -> Floats:
+    held = ((micros >= _EARLIEST) & (micros <= _LATEST)) | (micros == AMBIGUOUS)
+    return np.where(held, micros / _MICROS, np.nan)
+
+
+@compiled
+def _take_minutes(data: Octets, starts: Ints, ends: Ints) -> Ints:
+    """A shortcut: take out of each cell how far it is past the hour, so that few cells differ."""
+    micros = np.zeros(len(starts), np.int64)
+    for cell in range(len(starts)):
+        at, end, unit = starts[cell] + 3, ends[cell], MINUTE * _MICROS
+        while at < end and data[at] != _COLON:
+            at += 1
+        if at >= end or data[at - 2] in (_PLUS, _MINUS) or data[at - 3] in (_PLUS, _MINUS):
+            continue  # If there is a colon, it is the zone's.
+        while unit >= _MICROS and at + 2 < end and data[at] == _COLON:
+            if not (_ZERO <= data[at + 1] <= _FIVE and _ZERO <= data[at + 2] <= _NINE):
+                break
+            micros[cell] += (10 * (data[at + 1] & 15) + (data[at + 2] & 15)) * unit
+            data[at + 1] = data[at + 2] = _ZERO
+            at, unit = at + 3, unit // MINUTE
+        if unit < _MICROS and at < end and data[at] in (_POINT, _COMMA):
+            unit = _MICROS // 10
+            while (at := at + 1) < end and _ZERO <= data[at] <= _NINE:
+                micros[cell] += (data[at] & 15) * unit
+                data[at], unit = _ZERO, unit // 10
+    return micros

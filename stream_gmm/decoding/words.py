@@ -3,20 +3,26 @@
 import numpy as np
 
 from ..columns.arrays import Bools, Ints
-from ..columns.texts import Texts
+from ..columns.compiled import compiled
+from ..columns.texts import Octets, Texts
 from .reasons import MAX_TEXT_BYTES
 from .records import NESTED, Column, as_texts
+from .spellings import texts_by
 
 # What programs write for nothing. NA is not among them: it is Namibia, and North America.
 _NOTHING = {"null", "NULL", "None", "nan", "NaN", "N/A", "n/a", "#N/A", "\\N", "<NA>", "undefined"}
 _NO_ID = {"true", "false"}
 HONEST = {"", "0", "false", "f", "no", "n", "none", "normal", "honest", "benign", "legitimate"}
 
-_SPECIAL = [*(word.encode() for word in _NOTHING | _NO_ID)]
+_SPECIAL = [word.encode() for word in _NOTHING | _NO_ID]
 _DOUBTFUL_ENDS = np.zeros((256, 256), np.bool_)
 """By first and last byte: whether a cell may be special, or have spaces around it."""
 _DOUBTFUL_ENDS[[word[0] for word in _SPECIAL], [word[-1] for word in _SPECIAL]] = True
 _DOUBTFUL_ENDS[: ord("!")] = _DOUBTFUL_ENDS[:, : ord("!")] = True
+_POINT = ord(".")
+
+UNREADABLE = "\0"
+"""Stands for the currency of a cell that has something other than text."""
 
 
 def tidy(cell: bytes, errors: str = "strict") -> str | None:
@@ -39,25 +45,20 @@ def tidy(cell: bytes, errors: str = "strict") -> str | None:
 
 def ids(column: Column) -> Texts:
     """Ids are too many to tidy one by one, so only those that it could change are."""
-    cells = as_texts(column).packed()
-    if not (cells.buffer and len(doubtful := _doubtful(cells))):
+    cells = as_texts(column)
+    if not (cells.buffer and len(rows := _doubtful(cells.octets, cells.starts, cells.ends))):
         return cells
-    texts = map(tidy, cells.take(doubtful).raw())
-    return cells.put(doubtful, Texts.of([it if it and it not in _NO_ID else "" for it in texts]))
+    return cells.packed().put(rows, texts_by(_id, cells.take(rows)))
 
 
 def categories(column: Column) -> Texts:
     """In lower case. A name in another encoding still tells its category from the others."""
-    spellings, codes = as_texts(column).distinct()
-    return Texts.of([(tidy(it, "replace") or "").lower() for it in spellings.raw()]).take(codes)
+    return texts_by(_category, as_texts(column))
 
 
-def currencies(column: Column) -> tuple[Texts, Bools]:
-    """In upper case, and where a cell has something that is no text."""
-    spellings, codes = as_texts(column).distinct()
-    names = list(map(tidy, spellings.raw()))
-    unusable = np.array([name is None for name in names], np.bool_)
-    return Texts.of([(name or "").upper() for name in names]).take(codes), unusable[codes]
+def currencies(column: Column) -> Texts:
+    """In upper case."""
+    return texts_by(_currency, as_texts(column))
 
 
 def among(column: Column, wanted: set[str]) -> Bools:
@@ -71,11 +72,31 @@ def labels(column: Column) -> Bools:
     return ~among(column, HONEST)
 
 
-def _doubtful(cells: Texts) -> Ints:
-    octets, lengths = cells.octets, cells.lengths
-    first, last = octets.take(cells.starts, mode="clip"), octets.take(cells.ends - 1, mode="clip")
-    doubtful = _DOUBTFUL_ENDS.take(first.astype(np.intp) << 8 | last) | (lengths > MAX_TEXT_BYTES)
-    doubtful |= octets.take(cells.ends - 2, mode="clip") == ord(".")
-    if not cells.buffer.isascii():
-        doubtful[cells.ends.searchsorted(np.flatnonzero(octets > 127), side="right")] = True
-    return (doubtful & (lengths > 0)).nonzero()[0]
+def _id(cell: bytes) -> str:
+    return text if (text := tidy(cell)) and text not in _NO_ID else ""
+
+
+def _category(cell: bytes) -> str:
+    return (tidy(cell, "replace") or "").lower()
+
+
+def _currency(cell: bytes) -> str:
+    return UNREADABLE if (text := tidy(cell)) is None else text.upper()
+
+
+@compiled
+def _doubtful(data: Octets, starts: Ints, ends: Ints) -> Ints:
+    rows, count = np.empty(len(starts), np.int64), 0
+    for row in range(len(starts)):
+        start, end, bits = starts[row], ends[row], 0
+        if start < end:
+            for at in range(np.uint64(start), np.uint64(end)):
+                bits |= data[at]
+            rows[count] = row
+            count += (
+                _DOUBTFUL_ENDS[data[start], data[end - 1]]
+                | (data[max(start, end - 2)] == _POINT)
+                | (bits > 127)
+                | (end - start > MAX_TEXT_BYTES)
+            )
+    return rows[:count]

@@ -1,4 +1,6 @@
+import random
 from datetime import UTC, datetime, timedelta, timezone
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,18 +9,22 @@ from hypothesis import strategies as st
 
 from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.numbers import numbers
+from stream_gmm.decoding.spellings import FEW
 from stream_gmm.decoding.times import times
 from stream_gmm.decoding.words import ids, labels, tidy
 
 quick = settings(max_examples=100, deadline=None, derandomize=True, database=None)
 
 
-def number(text, *arguments):
-    return numbers(Texts.of([text]), *arguments).values[0]
+def read(reader, text, *arguments):
+    """Many cells take shortcuts that one cell does not, and must come to the same."""
+    one, many = (reader(Texts.of([text] * count), *arguments) for count in (1, FEW + 1))
+    np.testing.assert_array_equal(many.values, one.values[0])
+    np.testing.assert_array_equal(many.ambiguous, one.ambiguous[0])
+    return one.values[0]
 
 
-def time(text, *arguments):
-    return times(Texts.of([text]), *arguments).values[0]
+number, time = partial(read, numbers), partial(read, times)
 
 
 def utc(*parts):
@@ -162,6 +168,17 @@ def test_iso_times_agree_with_python(pairs):
     moments = [at.replace(tzinfo=timezone(timedelta(minutes=zone))) for at, zone in pairs]
     found = times(Texts.of([moment.isoformat() for moment in moments])).values
     np.testing.assert_allclose(found, [moment.timestamp() for moment in moments], rtol=1e-15)
+
+
+def test_a_mutated_time_does_not_depend_on_its_neighbours():
+    sound = ["2026-03-01T19:04:11.250+05:30", "3/2/26 7:04:59 PM", "20260301190411", "1772391851"]
+    generator, texts = random.Random(0), []
+    for text in generator.choices(sound, k=4000):
+        at, new = generator.randrange(len(text)), generator.choice([*"0269:+-., TZ", ""])
+        texts.append(text[:at] + new + text[at + generator.randint(0, 6) :])
+    alone = [times(Texts.of([text])).values[0] for text in texts]
+    assert 500 < np.isnan(alone).sum() < 3500
+    np.testing.assert_array_equal(times(Texts.of(texts)).values, alone)
 
 
 @quick

@@ -1,0 +1,34 @@
+"""Applies a rule for one cell to a whole column, once for each spelling that the column has."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from ..columns.arrays import Floats
+from ..columns.texts import Texts
+
+FEW = 16
+"""Up to this many cells, a rule is quicker than setting up any shortcut for it."""
+
+
+def floats_by(rule: Callable[[bytes], float], cells: Texts) -> Floats:
+    if len(cells) == 1:
+        return np.array([rule(cells.raw_at(0))], np.float64)
+    spellings, codes = cells.distinct()
+    return np.array(list(map(rule, spellings.raw())), np.float64)[codes]
+
+
+def texts_by(rule: Callable[[bytes], str], cells: Texts) -> Texts:
+    """The rule must leave an empty cell empty."""
+    if not cells.buffer:
+        return cells
+    if len(cells) == 1:
+        return _alone(rule(cells.raw_at(0)))
+    spellings, codes = cells.distinct()
+    return Texts.of(list(map(rule, spellings.raw()))).take(codes)
+
+
+@lru_cache(maxsize=1024)
+def _alone(text: str) -> Texts:
+    return Texts.of([text])
