@@ -1,8 +1,11 @@
 """A worker's hold on one set of partitions, from one rebalance to the next."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
+from stream_gmm.columns.arrays import State
+from stream_gmm.decoding import Records
 from stream_gmm.detection.verdicts import Verdicts
 from stream_gmm.engine import Engine
 from stream_gmm.events.batch import Decoded
@@ -12,22 +15,43 @@ from stream_gmm.snapshots import Lineage, Snapshot
 from ..kafka.client import Offsets
 from ..loop import pump
 from .offsets import OffsetTracker
+from .side_topics import Subscription
 
 
 class Assignment:
-    """An engine, where its state came from, and the records that it reflects."""
+    """An engine, where its state came from, and the records that it reflects.
 
-    def __init__(self, engine: Engine, lineage: Lineage, tracker: OffsetTracker) -> None:
-        self.engine, self.lineage, self.tracker = engine, lineage, tracker
-        self.partitions = sorted(tracker)
+    The worker owns it, and lends it to others for the length of a call.
+    """
+
+    def __init__(
+        self,
+        topic_id: str,
+        partitions: list[int],
+        engine: Engine,
+        lineage: Lineage,
+        tracker: OffsetTracker,
+    ) -> None:
+        self.topic_id, self.partitions = topic_id, partitions
+        self.engine, self.tracker, self._lineage = engine, tracker, lineage
         self.events = 0
-        """Since the model was last sent to the other workers."""
-        self.in_step = False
-        """Whether the reader is known to be at the bookmarks."""
-        self.committed: tuple[Offsets, float] | None = None
-        self.partition_changes = engine.partition_changes
+        """How many it has taken in."""
+        self._followed: set[Subscription] = set()
 
-    def judge(self, decoded: Decoded, sinks: Sequence[Sink], *, again: bool) -> None:
+    @property
+    def offsets(self) -> Offsets:
+        """The next record of each of its partitions."""
+        offsets = self.tracker.offsets
+        return {partition: offsets[partition] for partition in self.partitions}
+
+    @property
+    def revision(self) -> int:
+        """How many reverts its model reflects."""
+        return self._lineage.revision
+
+    def judge(
+        self, records: Records, decoded: Decoded, sinks: Sequence[Sink], *, again: bool
+    ) -> None:
         """Let the sinks hear only what no worker has published. `again` marks a catch-up."""
 
         def tell(outcome: Outcome) -> None:
@@ -40,12 +64,41 @@ class Assignment:
                 sink(outcome)
 
         pump([decoded], self.engine, [tell])
+        self.tracker.advance(records, decoded.events)
         self.events += len(decoded.events)
 
+    def follow(self, subscription: Subscription) -> Iterator[Records]:
+        """A side topic's records that the engine has not been given. Give it each as it comes.
+
+        Snapshots keep the place. The first call reads all from there, or from the topic's start.
+        Partitions that were saved at different places hear the records between them again.
+        """
+        name, is_first = subscription.topic.name, subscription not in self._followed
+        if is_first:
+            self._followed.add(subscription)
+            subscription.seek(self.tracker.followed(name))
+        for records in subscription.read(to_end=is_first):
+            yield records
+            self.tracker.follow(name, subscription.offsets)
+
+    def adopt(self, model: State, revision: int) -> None:
+        self.engine.adopt(model)
+        self._lineage.revision = revision
+
+    def honour(self, revert: State | None) -> None:
+        self._lineage.honour(revert, self.engine)
+
+    def committable(self) -> Offsets:
+        return self.tracker.committable(self.engine.unjudged_offsets())
+
     def snapshot(self, keyed_for: int | None) -> Snapshot:
-        marks = {partition: each.mark for partition, each in self.tracker.items()}
-        return self.lineage.capture(self.engine, self.tracker.offsets, marks, keyed_for)
+        tracker = self.tracker
+        return self._lineage.capture(self.engine, tracker.offsets, tracker.marks, keyed_for)
 
     def _unpublished(self, verdicts: Verdicts) -> Verdicts:
         new = self.tracker.unpublished(verdicts.events.partition, verdicts.events.offset)
         return verdicts if new.all() else verdicts.take(new)
+
+
+Task: TypeAlias = Callable[[Assignment], None]
+"""Work that is done before an assignment's first record, and then twice a second."""

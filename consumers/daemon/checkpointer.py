@@ -29,14 +29,24 @@ class Checkpointer:
         self._job = self._thread.submit(lambda: None)
         self._revert: State | None = None
         self._saved = self._looked = 0.0
+        self._requested = False
+
+    @property
+    def is_saved(self) -> bool:
+        """Whether the snapshot that was last requested is in the store."""
+        return not self._requested and self._job.done() and not self._health.has(Trouble.SAVING)
+
+    def request(self) -> None:
+        """Make a snapshot due at once."""
+        self._requested = True
 
     def tend(self, assignment: Assignment) -> bool:
-        """Apply any revert, and say whether a snapshot is due. A tenure's first is due at once."""
+        """Apply any revert, and say whether a snapshot is due."""
         if not self._job.done():
             return False
         self._job.result()
-        assignment.lineage.honour(self._revert, assignment.engine)
-        if not assignment.lineage.sequence:
+        assignment.honour(self._revert)
+        if self._requested:
             return True
         now, interval = time.monotonic(), self._settings.interval_seconds
         if now - self._looked >= _REVERT_SECONDS:
@@ -47,6 +57,7 @@ class Checkpointer:
         return now - self._saved >= interval
 
     def save(self, snapshot: Snapshot) -> None:
+        self._requested = False
         self._saved, self._job = time.monotonic(), self._thread.submit(self._save, snapshot)
 
     def hand_over(self, capture: Callable[[], Snapshot]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 
-from stream_gmm.monitoring.metrics import DaemonStatus
+from stream_gmm.monitoring.metrics.daemon import DaemonStatus, WorkerState
 from stream_gmm.snapshots import StorageError
 
 from ..kafka.client import BrokerError
@@ -15,6 +15,7 @@ from ..kafka.client import BrokerError
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 0.25
+_LONGEST_BACKOFF_SECONDS = 10
 
 
 class Trouble(StrEnum):
@@ -25,6 +26,7 @@ class Trouble(StrEnum):
     MEMBERSHIP = "cannot take part in the group"
     RESUMING = "cannot resume"
     UNREACHABLE = "cannot reach the input topic"
+    LEADERLESS = "no broker serves some partitions"
     READING = "cannot read the input topic"
     PUBLISHING = "cannot publish"
     COMMITTING = "cannot commit"
@@ -37,11 +39,23 @@ class Health:
     """Any thread may report to it."""
 
     def __init__(self, status: DaemonStatus, beat: Callable[[], None]) -> None:
-        self.status = status
-        self.stopping = False
-        self._beat = beat
+        self.status, self.beat = status, beat
+        self._stopping = False
         self._troubles: set[Trouble] = {Trouble.JOINING}
+        self._retry_at: dict[Trouble, float] = {}
+        self._unusable: set[tuple[str, str]] = set()
         self._lock = threading.Lock()
+
+    @property
+    def stopping(self) -> bool:
+        return self._stopping
+
+    def stop(self) -> None:
+        self._stopping = True
+
+    def enter(self, state: WorkerState) -> None:
+        self.status.state = state
+        self.note(Trouble.JOINING, state in (WorkerState.JOINING, WorkerState.RESUMING))
 
     def note(self, trouble: Trouble, present: bool) -> None:
         with self._lock:
@@ -55,15 +69,24 @@ class Health:
     def has(self, trouble: Trouble) -> bool:
         return trouble in self._troubles
 
+    def may_try(self, trouble: Trouble) -> bool:
+        """A call that fails by timing out gets a fifth of the time, and scoring gets the rest."""
+        return not self.has(Trouble.UNREACHABLE) and (
+            not self.has(trouble) or time.monotonic() >= self._retry_at.get(trouble, 0)
+        )
+
     @contextmanager
     def guard(self, trouble: Trouble) -> Iterator[None]:
         """Turn a failure in the block into this trouble, which lasts until the block succeeds."""
+        started = time.monotonic()
         try:
             yield
         except (BrokerError, StorageError) as error:
+            now = time.monotonic()
             with self._lock:
                 self.status.kafka_errors += isinstance(error, BrokerError)
                 self.status.snapshot_failures += isinstance(error, StorageError)
+                self._retry_at[trouble] = now + min(4 * (now - started), _LONGEST_BACKOFF_SECONDS)
             log.error(trouble, extra={"cause": str(error)})
             self.note(trouble, True)
         else:
@@ -71,7 +94,20 @@ class Health:
                 log.info("recovered", extra={"trouble": trouble})
                 self.note(trouble, False)
 
+    def note_side_topic(self, topic: str, access: str, error: BrokerError | None) -> None:
+        """Say whether a side topic could be read or written. The worker is ready either way."""
+        details = {"topic": topic, "needs": access}
+        with self._lock:
+            if error:
+                log.error("going on without a topic", extra=details | {"cause": str(error)})
+                self._unusable.add((topic, access))
+            elif (topic, access) in self._unusable:
+                log.info("recovered", extra=details)
+                self._unusable.remove((topic, access))
+            unusable = any(name == topic for name, _ in self._unusable)
+            self.status.unusable_topics = {**self.status.unusable_topics, topic: unusable}
+
     def pause(self) -> None:
         """Wait before another try."""
-        self._beat()
+        self.beat()
         time.sleep(_RETRY_SECONDS)

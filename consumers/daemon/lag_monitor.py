@@ -1,20 +1,33 @@
 """Asks the brokers about the input topic, since an outage looks to a reader like a quiet topic."""
 
+import logging
 import threading
+import time
 
-from ..kafka.client import NEWEST, Admin, BrokerError, Offsets, Topic
+from ..kafka.client import Admin, BrokerError, Offsets, Topic
+from ..kafka.topics import Bounds, bounds_of, existing
 from .health import Health, Trouble
+
+log = logging.getLogger(__name__)
+
+_OPEN_TRANSACTION_SECONDS = 60
 
 
 class LagMonitor:
     """It has its own thread: scoring never waits for it, and lag stays true while scoring waits."""
 
-    def __init__(self, admin: Admin, name: str, topic: Topic, health: Health) -> None:
-        self._admin, self._name, self._health = admin, name, health
+    def __init__(self, admin: Admin, topic: Topic, health: Health) -> None:
+        self._admin, self._health = admin, health
         self.topic = topic
-        self._replaced = False
-        self._ends: Offsets = {}
+        """As it was last seen."""
+        self.bounds: dict[int, Bounds] = {}
+        """Of the partitions whose leaders answered last time."""
+        self.outages = 0
+        """How many times the topic has come back after it could not be reached."""
+        self._former_ids: set[str] = set()
+        self._known: dict[int, Bounds] = {}
         self._offsets: Offsets = {}
+        self._blocked_since: dict[tuple[int, int], float] = {}
         self._lock, self._closed = threading.RLock(), threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -22,15 +35,10 @@ class LagMonitor:
     def follow(self, offsets: Offsets) -> None:
         """Report the lag behind these."""
         with self._lock:
-            self._offsets, ends = offsets, self._ends
-            lag = {p: max(0, ends[p] - offset) for p, offset in offsets.items() if p in ends}
-            self._health.status.lag = lag
-
-    def was_replaced(self) -> bool:
-        """Whether, since the last call, the topic was seen deleted or with another id."""
-        if replaced := self._replaced:
-            self._replaced = False
-        return replaced
+            self._offsets, status = offsets, self._health.status
+            known = {p: self._known[p] for p in offsets if p in self._known}
+            status.lag = {p: max(0, each.end - offsets[p]) for p, each in known.items()}
+            status.uncommitted = sum(each.end - each.stable for each in known.values())
 
     def look_now(self) -> Topic:
         """The topic as it is this moment or, in an outage, as it was last seen."""
@@ -38,6 +46,15 @@ class LagMonitor:
             with self._health.guard(Trouble.UNREACHABLE):
                 self._describe()
         return self.topic
+
+    def measure(self, topic: Topic, partitions: list[int]) -> dict[int, Bounds]:
+        """What those of the partitions whose leaders answer hold this moment."""
+        bounds = bounds_of(self._admin, topic, partitions)
+        with self._lock:
+            others = {p: each for p, each in self.bounds.items() if p not in partitions}
+            self.bounds, self._known = others | bounds, self._known | bounds
+            self.follow(self._offsets)
+        return bounds
 
     def close(self) -> None:
         self._closed.set()
@@ -47,15 +64,37 @@ class LagMonitor:
         while not self._closed.is_set():
             with self._health.guard(Trouble.UNREACHABLE):
                 self._describe()
-                self._ends = self._admin.offsets(self._name, self.topic.partitions, NEWEST)
-                with self._lock:
-                    self.follow(self._offsets)
+                self.outages += self._health.has(Trouble.UNREACHABLE)
+            if not self._health.has(Trouble.UNREACHABLE):
+                with self._health.guard(Trouble.LEADERLESS):
+                    self._survey(list(self._offsets))
             self._closed.wait(1)
 
     def _describe(self) -> None:
-        topic = self._admin.describe(self._name)
-        if topic is None or topic.id != self.topic.id:
-            self._replaced = True
-        if topic is None:
-            raise BrokerError(f"the topic {self._name!r} has been deleted")
-        self.topic = topic
+        topic = existing(self._admin, self.topic.name)
+        with self._lock:
+            if topic.id != self.topic.id:
+                if topic.id in self._former_ids or not topic.id:
+                    raise BrokerError("a broker described the topic as it used to be")
+                self._former_ids.add(self.topic.id)
+                self.bounds, self._known = {}, {}
+            elif topic.id and len(topic.leaders) < len(self.topic.leaders):
+                return  # This broker has yet to hear of added partitions.
+            self.topic = topic
+
+    def _survey(self, partitions: list[int]) -> None:
+        if not partitions:
+            return
+        bounds, now = self.measure(self.topic, partitions), time.monotonic()
+        self._blocked_since = {
+            (partition, each.stable): self._blocked_since.get((partition, each.stable), now)
+            for partition, each in bounds.items()
+            if each.stable < each.end
+        }
+        for place, since in self._blocked_since.items():
+            if now - since > _OPEN_TRANSACTION_SECONDS:
+                self._blocked_since[place] = now
+                details = {"partition": place[0], "offset": place[1]}
+                log.error("a producer's open transaction holds records back", extra=details)
+        if missing := sorted(set(partitions) - bounds.keys()):
+            raise BrokerError(f"partitions {missing} have no leader that answers")

@@ -9,6 +9,7 @@ import logging
 import time
 
 from stream_gmm.columns.arrays import State
+from stream_gmm.settings import Settings
 
 from .assignment import Assignment
 from .model_topic import ModelTopic
@@ -21,12 +22,17 @@ _NEARLY_ALL = 0.9
 
 
 class ModelSync:
-    def __init__(self, model_topic: ModelTopic, partitioning: PartitioningCheck) -> None:
+    def __init__(
+        self, model_topic: ModelTopic, partitioning: PartitioningCheck, settings: Settings
+    ) -> None:
         self._model_topic, self.partitioning = model_topic, partitioning
         self.may_split = True
         """While it is false, the leader reads all partitions and the others stand by."""
         self._latest: State | None = None
+        self._round_seconds = min(_ROUND_SECONDS, settings.snapshots.interval_seconds)
         self._led = 0.0
+        self._reported = self._partition_changes = 0
+        """The assignment's counts of each, when they were last passed on."""
         self._blended = 0
         """The events behind the leader's model in this round."""
 
@@ -38,8 +44,12 @@ class ModelSync:
     def splits_players(self, assignment: Assignment) -> bool:
         return self._is_shared(assignment) and not self._players_stay()
 
-    def listen(self, assignment: Assignment | None) -> None:
-        for note in self._model_topic.listen():
+    def take_over(self, assignment: Assignment) -> None:
+        self._reported, self._partition_changes = 0, assignment.engine.partition_changes
+        self.listen(assignment)
+
+    def listen(self, assignment: Assignment | None, *, to_end: bool = False) -> None:
+        for note in self._model_topic.listen(to_end=to_end):
             if note.get("may_split", self.may_split) != self.may_split:
                 self.may_split = note["may_split"]
                 self.partitioning.defer(self.may_split)
@@ -60,13 +70,15 @@ class ModelSync:
             self._model_topic.say({"may_split": by_player})
             self.may_split = by_player
 
-    def round_is_due(self, assignment: Assignment, at_most_seconds: float) -> bool:
-        due = time.monotonic() - self._led >= min(_ROUND_SECONDS, at_most_seconds)
-        return due and 0 in assignment.partitions and self._is_shared(assignment)
-
-    def lead(self, assignment: Assignment) -> None:
-        self._led, self._blended = time.monotonic(), assignment.events
-        self._say("leader", assignment)
+    def tend(self, assignment: Assignment) -> None:
+        """Count the players that have moved and, as the leader, begin a round if one is due."""
+        changes = assignment.engine.partition_changes
+        self.partitioning.count_partition_changes(changes - self._partition_changes)
+        self._partition_changes = changes
+        is_due = time.monotonic() - self._led >= self._round_seconds
+        if is_due and 0 in assignment.partitions and self._is_shared(assignment):
+            self._led, self._blended = time.monotonic(), assignment.events - self._reported
+            self._say("leader", assignment)
 
     def hand_over(self, assignment: Assignment) -> None:
         """Leave a model for newcomers that find no snapshot, and warn them of the keys."""
@@ -85,16 +97,16 @@ class ModelSync:
             {
                 "role": role,
                 "model": assignment.engine.model() if assignment.engine.ready else None,
-                "revision": assignment.lineage.revision,
-                "events": assignment.events,
+                "revision": assignment.revision,
+                "events": assignment.events - self._reported,
                 "players": self.partitioning.sample(),
             }
         )
-        assignment.events = 0
+        self._reported = assignment.events
 
     def _hear(self, note: State, assignment: Assignment) -> None:
         self.partitioning.compare(note["players"])
-        newer = note["revision"] - assignment.lineage.revision
+        newer = note["revision"] - assignment.revision
         leading = 0 in assignment.partitions
         if note["role"] == "leader" and not leading:
             self._say("follower", assignment)
@@ -112,5 +124,4 @@ class ModelSync:
                 assignment.engine.merge(note["model"], share)
 
     def _adopt(self, note: State, assignment: Assignment) -> None:
-        assignment.engine.adopt(note["model"])
-        assignment.lineage.revision = note["revision"]
+        assignment.adopt(note["model"], note["revision"])

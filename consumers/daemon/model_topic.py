@@ -12,53 +12,39 @@ from stream_gmm.settings import Settings
 from stream_gmm.snapshots import dumps, loads
 from stream_gmm.snapshots.header import features_of
 
-from ..kafka.client import NEWEST, BrokerError, Message, Offsets
-from ..kafka.reading import read_span
-from ..kafka.topics import create_if_missing
-from .connections import Connections
+from .side_topics import SideTopic, SideTopics
 
 log = logging.getLogger(__name__)
+
+PROTOCOL = 2
+"""Raise it when a note or the model in it changes shape. It is part of each record's key, and
+a worker reads no record with another key, so two releases in one group never mix their models."""
+# Kafka deletes only closed segments, and by default closes one after a week.
+_AN_HOUR = {"retention.ms": "3600000", "segment.ms": "600000"}
 
 
 class ModelTopic:
     """Old notes are never read, so none can undo a revert or outlive a fresh start."""
 
-    def __init__(self, settings: Settings, kafka: Connections) -> None:
-        self._topic, self._key = settings.kafka.model_topic, settings.kafka.topic.encode()
-        self._admin, self._reader, self._producer = kafka.admin, kafka.listener, kafka.producer
+    def __init__(self, settings: Settings, side_topics: SideTopics) -> None:
+        topic = SideTopic(settings.kafka.model_topic, 1, _AN_HOUR)
+        self._publisher = side_topics.publisher(topic)
+        self._subscription = side_topics.subscription(topic)
+        self._key = f"{settings.kafka.topic} {PROTOCOL}".encode()
         self._signature = {"sender": secrets.token_hex(8), "features": features_of(settings)}
-        self._heard: Offsets = {}
 
     def say(self, note: State) -> None:
-        value = zlib.compress(dumps(note | self._signature), 1)
-        for _, error in self._producer.deliver([Message(self._topic, self._key, value)]):
-            self._heard = {}  # The topic may have been deleted.
-            raise error
+        self._publisher.publish([(self._key, zlib.compress(dumps(note | self._signature), 1))])
 
-    def listen(self) -> list[State]:
-        """What the others have said since the last call. It fetches only if there is any."""
-        try:
-            starts = self._heard or self._join()
-            self._heard = self._admin.offsets(self._topic, starts.keys(), NEWEST)
-            batches = list(read_span(self._reader, starts, self._heard))
-        except BrokerError:
-            self._heard = {}
-            raise
-        if batches:
-            self._reader.seek({})
+    def listen(self, *, to_end: bool) -> list[State]:
+        """What the others have said since the last call."""
+        batches = self._subscription.read(to_end=to_end)
         return [note for records in batches for note in self._notes(records)]
-
-    def _join(self) -> Offsets:
-        create_if_missing(self._admin, self._topic, 1, {"retention.ms": "3600000"})
-        topic = self._admin.describe(self._topic)
-        if topic is None:
-            raise BrokerError(f"there is no topic {self._topic!r}")
-        return self._admin.offsets(self._topic, topic.partitions, NEWEST)
 
     def _notes(self, records: Records) -> Iterable[State]:
         for key, value in zip(records.keys, records.values, strict=True):
             if key != self._key:
-                continue  # A group of the same name reads another topic.
+                continue  # It is of another release, or of a namesake group on another topic.
             try:
                 note = loads(zlib.decompress(value or b""))
             except (zlib.error, StreamGMMError) as error:

@@ -1,21 +1,26 @@
 """How far each partition has been read and published, and whether the topic still agrees."""
 
+import json
 import logging
 import zlib
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
 from stream_gmm.columns.arrays import Bools, Ints
 from stream_gmm.decoding import Records
+from stream_gmm.events.batch import EventBatch
 from stream_gmm.snapshots import Header
 
-from ..kafka.client import NEWEST, OLDEST, Admin, BrokerError, Offsets, Reader
-from ..kafka.reading import last_of_each, read_span
+from ..kafka.client import Offsets
+from ..kafka.reading import last_of_each
+from ..kafka.topics import Bounds
 
 log = logging.getLogger(__name__)
+
+_MARKED = ("topic_id", "last", "checksum", "counted", "followed")
 
 
 @dataclass
@@ -29,96 +34,151 @@ class PartitionOffsets:
     """The offset of the last record read."""
     checksum: int = 0
     """That record's, by which a topic made anew is known even after it has grown."""
+    counted: int = 0
+    """No record from here on became an event, so none would count twice if it were read again."""
+    followed: dict[str, Offsets] = field(default_factory=dict)
+    """How far this partition's players reflect each side topic."""
 
     @classmethod
     def saved(cls, header: Header, partition: int) -> Self:
-        topic_id, last, checksum = header.marks[partition].split(":")
-        return cls(header.offsets[partition], 0, topic_id, int(last), int(checksum))
+        offset, mark = header.offsets[partition], header.marks[partition]
+        if not mark.startswith("{"):  # As 0.1.0 wrote it.
+            topic_id, last, checksum = mark.split(":")
+            return cls(offset, 0, topic_id, int(last), int(checksum), offset)
+        saved = cls(offset, **{key: v for key, v in json.loads(mark).items() if key in _MARKED})
+        saved.followed = {
+            topic: {int(each): at for each, at in offsets.items()}
+            for topic, offsets in saved.followed.items()
+        }
+        return saved
 
     @property
     def mark(self) -> str:
-        return f"{self.topic_id}:{self.last}:{self.checksum}"
+        return json.dumps({key: getattr(self, key) for key in _MARKED})
+
+    def is_of(self, topic_id: str) -> bool | None:
+        """None if the brokers are too old to give topics an id, or nothing has been read."""
+        return self.topic_id == topic_id if self.topic_id and topic_id else None
 
     def reconcile(self, topic_id: str, oldest: int, end: int, altered: bool) -> str | None:
         """Move to where reading can go on. Say why, if that leaves a gap in the history.
 
-        >>> bookmark = Bookmark(offset=40, published=50)
-        >>> bookmark.reconcile("", oldest=70, end=90, altered=False), bookmark.offset
+        >>> offsets = PartitionOffsets(offset=40, published=50)
+        >>> offsets.reconcile("", oldest=70, end=90, altered=False), offsets.offset
         ('offsets 40 to 69 have expired', 70)
         """
-        known, self.topic_id = self.topic_id, topic_id
-        same_topic = known == topic_id if known and topic_id else None
+        same_topic = self.is_of(topic_id)
+        is_new_group = not self.topic_id and not self.offset and not self.published
+        self.topic_id = topic_id
         rewritten = altered or max(self.offset, self.published) > end
         if same_topic and rewritten:
-            self.offset, self.published, self.last = max(oldest, min(self.offset, end)), 0, -1
+            self.published = 0
+            self.go_back_to(max(oldest, min(self.offset, end)))
             return f"the brokers lost the newest records; going on from offset {self.offset}"
         if same_topic is False or rewritten:
-            self.offset, self.published, self.last = oldest, 0, -1
+            self.published = 0
+            self.go_back_to(oldest)
             return "the topic was made anew; reading it from its start"
         start, self.offset = self.offset, max(self.offset, oldest)
-        is_new_group = not known and not start and not self.published
         if start < oldest and not is_new_group:
             return f"offsets {start} to {oldest - 1} have expired"
         return None
 
+    def go_back_to(self, offset: int) -> None:
+        self.offset, self.last, self.counted = offset, -1, min(self.counted, offset)
 
-class OffsetTracker(dict[int, PartitionOffsets]):
-    """By partition."""
+
+class OffsetTracker:
+    """A partition is neither read nor committed until its leader has confirmed its offsets."""
+
+    def __init__(self, partitions: Mapping[int, PartitionOffsets]) -> None:
+        self._partitions = dict(partitions)
+        self._confirmed: set[int] = set()
 
     @classmethod
     def resumed(
-        cls, partitions: Collection[int], sources: dict[int, Header], committed: Offsets
+        cls,
+        partitions: Collection[int],
+        sources: Mapping[int, Header],
+        committed: Offsets,
+        reset: Collection[int] = (),
     ) -> Self:
+        """An operator has set the commits of the partitions in `reset`."""
         found = {
             p: PartitionOffsets.saved(sources[p], p) if p in sources else PartitionOffsets()
             for p in partitions
         }
         for partition, offset in committed.items():
-            found[partition].published = offset
+            each = found[partition]
+            each.published = offset
+            if partition in reset and (start := max(offset, each.counted)) < each.offset:
+                each.go_back_to(start)
         return cls(found)
 
     @property
     def offsets(self) -> Offsets:
-        return {partition: each.offset for partition, each in self.items()}
+        return {partition: each.offset for partition, each in self._partitions.items()}
+
+    @property
+    def marks(self) -> dict[int, str]:
+        return {partition: each.mark for partition, each in self._partitions.items()}
 
     def committable(self, unjudged: Offsets) -> Offsets:
         return {
             partition: max(each.published, min(each.offset, unjudged.get(partition, each.offset)))
-            for partition, each in self.items()
+            for partition, each in self._partitions.items()
+            if partition in self._confirmed
         }
 
     def unpublished(self, partitions: Ints, offsets: Ints) -> Bools:
-        published = np.zeros(max(self) + 1, np.int64)
-        published[list(self)] = [each.published for each in self.values()]
+        published = np.zeros(max(self._partitions) + 1, np.int64)
+        published[list(self._partitions)] = [each.published for each in self._partitions.values()]
         return offsets >= published[partitions]
 
-    def advance(self, records: Records) -> None:
-        for partition, index in last_of_each(records).items():
-            bookmark = self[partition]
-            bookmark.last, bookmark.checksum = int(records.offset[index]), _checksum(records, index)
-            bookmark.offset = bookmark.last + 1
+    def advance(self, records: Records, events: EventBatch) -> None:
+        for partition, index in last_of_each(records.partition).items():
+            each = self._partitions[partition]
+            each.last, each.checksum = int(records.offset[index]), _checksum(records, index)
+            each.offset = each.last + 1
+        for partition, index in last_of_each(events.partition).items():
+            self._partitions[partition].counted = int(events.offset[index]) + 1
 
     def skip_to(self, positions: Offsets) -> None:
         for partition, position in positions.items():
-            self[partition].offset = max(self[partition].offset, position)
+            each = self._partitions[partition]
+            each.offset = max(each.offset, position)
 
-    def reconcile(self, name: str, admin: Admin, reader: Reader) -> int:
-        """Check each against the topic as it is now. Give the number of gaps."""
-        topic = admin.describe(name)
-        if topic is None:
-            raise BrokerError(f"the topic {name!r} has been deleted")
-        oldest, ends = (admin.offsets(name, self.keys(), at) for at in (OLDEST, NEWEST))
-        lasts = {p: each.last for p, each in self.items() if oldest[p] <= each.last < ends[p]}
-        altered = set()
-        for records in read_span(reader, lasts, {p: last + 1 for p, last in lasts.items()}):
-            for index, partition in enumerate(records.partition.tolist()):
-                if _checksum(records, index) != self[partition].checksum:
-                    altered.add(partition)
+    def followed(self, topic: str) -> Offsets:
+        """From where on a side topic may hold something that some of these players lack."""
+        saved = [each.followed.get(topic, {}) for each in self._partitions.values()]
+        return {p: min(each.get(p, 0) for each in saved) for p in saved[0]}
+
+    def follow(self, topic: str, offsets: Offsets) -> None:
+        for each in self._partitions.values():
+            each.followed[topic] = offsets
+
+    def last_read(self, topic_id: str, bounds: Mapping[int, Bounds]) -> Offsets:
+        """The offset of each partition's last record read, if the topic should still hold it."""
+        return {
+            partition: each.last
+            for partition, (oldest, stable, _) in bounds.items()
+            if oldest <= (each := self._partitions[partition]).last < stable
+            and each.is_of(topic_id) is not False
+        }
+
+    def reconcile(self, topic_id: str, bounds: Mapping[int, Bounds], last_read: Records) -> int:
+        """Check these partitions against what the topic holds now. Give the number of gaps."""
+        altered = {
+            partition
+            for index, partition in enumerate(last_read.partition.tolist())
+            if _checksum(last_read, index) != self._partitions[partition].checksum
+        }
         causes = {
             p: cause
-            for p, each in self.items()
-            if (cause := each.reconcile(topic.id, oldest[p], ends[p], p in altered))
+            for p, (oldest, _, end) in bounds.items()
+            if (cause := self._partitions[p].reconcile(topic_id, oldest, end, p in altered))
         }
+        self._confirmed |= bounds.keys()
         if causes:
             log.error("there is a gap in the history", extra={"partitions": causes})
         return len(causes)

@@ -1,5 +1,8 @@
 """Publishes alerts and rejected records, and goes no further until the brokers have them."""
 
+import time
+from contextlib import suppress
+
 from stream_gmm.detection.alerts import Alert
 from stream_gmm.events.batch import Reject
 from stream_gmm.monitoring.outcome import Outcome
@@ -10,6 +13,8 @@ from ..kafka.topics import create_if_missing
 from .health import Health, Trouble
 
 _TRUNCATED = ("truncated", b"true")
+_SLOW_SECONDS = 10
+"""After so long without an answer the worker is not ready, and would stop without one."""
 
 
 class Undelivered(Exception):
@@ -24,6 +29,7 @@ class Outbox:
     ) -> None:
         self._settings, self._admin, self._producer = settings, admin, producer
         self._health = health
+        self._slow_at = 0.0
 
     def __call__(self, outcome: Outcome) -> None:
         rejects = outcome.decoded.rejects if outcome.decoded else []
@@ -59,7 +65,8 @@ class Outbox:
 
     def _send(self, messages: list[Message]) -> Failures:
         """Brokers refuse a whole batch for its size, so halve it until the cause stands alone."""
-        failures = self._producer.deliver(messages) if messages else []
+        self._slow_at = time.monotonic() + _SLOW_SECONDS
+        failures = self._producer.deliver(messages, self._wait) if messages else []
         large = [message for message, error in failures if isinstance(error, TooLarge)]
         if not large:
             return failures
@@ -71,6 +78,20 @@ class Outbox:
         if message.topic == self._settings.dead_letter_topic and (message.key or message.value):
             return self._send([_halved(message)])
         return failures
+
+    def _wait(self) -> None:
+        """Sending again would only add duplicates to the load of brokers that are slow."""
+        self._health.beat()
+        if time.monotonic() < self._slow_at:
+            return
+        self._slow_at = time.monotonic() + _SLOW_SECONDS
+        with self._health.guard(Trouble.PUBLISHING):
+            raise BrokerError(f"the brokers have not answered for {_SLOW_SECONDS} seconds")
+        if self._health.stopping:
+            raise Undelivered
+        with suppress(BrokerError):  # The clients wait for a deleted topic to come back.
+            for topic in (self._settings.alerts_topic, self._settings.dead_letter_topic):
+                create_if_missing(self._admin, topic)
 
 
 def _halved(letter: Message) -> Message:

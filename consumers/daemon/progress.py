@@ -3,9 +3,10 @@
 import logging
 import time
 
-from stream_gmm.engine import Engine
 from stream_gmm.monitoring.metrics import DaemonStatus
 from stream_gmm.monitoring.tally import Tally
+
+from .assignment import Assignment
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +29,8 @@ class Progress:
             self._waited = time.monotonic()
             log.info("waiting for the group, which may be waiting for a dead worker to time out")
 
-    def tell(self, engine: Engine) -> None:
-        silence = time.monotonic() - self._logged
+    def tell(self, assignment: Assignment) -> None:
+        engine, silence = assignment.engine, time.monotonic() - self._logged
         if silence < (_RUNNING_SECONDS if self._held is None else _WARMING_SECONDS):
             return
         held = None if engine.ready else engine.held

@@ -10,14 +10,19 @@ from stream_gmm.settings.kafka import KafkaSettings
 
 CLIENT_ID = "stream-gmm"
 REQUEST_SECONDS = 5
-"""How long a call waits for a broker before it fails."""
-DELIVERY_SECONDS = 10
+"""How long a question waits for a broker. Publishing waits for `kafka.timeout_seconds`."""
 SESSION_SECONDS = 30
 """How long the group waits for a silent worker before it gives its partitions to others."""
 HEARTBEAT_SECONDS = 1
 METADATA_SECONDS = 5
-"""How soon added partitions are noticed."""
-BATCH_RECORDS = 16_000
+"""How soon added partitions and returning brokers are noticed."""
+BATCH_BYTES = 8 << 20
+"""The memory that a batch of records may take, once they are decompressed."""
+FETCH_WAIT_SECONDS = 0.1
+"""How long a fetch for idle partitions may hold up the next, which may be for a busy one."""
+WAITING_SECONDS = 0.25
+SIGNATURE = "stream-gmm"
+"""The metadata of a worker's commits. A commit without it is an operator's reset."""
 
 Offsets: TypeAlias = dict[int, int]
 """For each partition, the offset of the next record."""
@@ -55,37 +60,74 @@ class Message(NamedTuple):
 Failures: TypeAlias = list[tuple[Message, BrokerError]]
 
 
+class Commit(NamedTuple):
+    offset: int
+    metadata: str | None
+
+
 @dataclass(frozen=True)
 class Topic:
+    name: str
     id: str
     """It differs for a topic made anew. Empty from brokers older than Kafka 2.8."""
-    partitions: list[int]
+    leaders: dict[int, int | None]
+    """For each partition, the broker that serves it, if any does."""
+
+    def __post_init__(self) -> None:
+        if not self.leaders or self.partitions != list(range(len(self.leaders))):
+            raise BrokerError(f"a broker listed only some partitions of {self.name!r}")
+
+    @property
+    def partitions(self) -> list[int]:
+        return sorted(self.leaders)
+
+
+OLDEST, NEWEST = -2, -1
+
+
+def complete(found: Offsets, partitions: Collection[int], at: int) -> Offsets:
+    """A library may leave out an offset that it could not get, or make one up, with no error."""
+    lowest = -1 if at >= 0 else 0
+    if missing := [each for each in partitions if found.get(each, lowest - 1) < lowest]:
+        raise BrokerError(f"no broker gave the offsets of partitions {missing}")
+    return found
 
 
 class Admin(Protocol):
+    """Any thread may use it."""
+
     def describe(self, topic: str) -> Topic | None:
         """None if there is no such topic. Asking never creates one."""
 
     def create(self, topic: str, partitions: int, configs: Mapping[str, str]) -> None:
         """-1 partitions is the brokers' default. It is no error if the topic exists."""
 
-    def offsets(self, topic: str, partitions: Collection[int], at: int) -> Offsets:
-        """At `OLDEST`, `NEWEST`, or a time in milliseconds (-1 where nothing is that late)."""
+    def offsets(
+        self, topic: str, partitions: Collection[int], at: int, *, uncommitted: bool = False
+    ) -> Offsets:
+        """At `OLDEST`, `NEWEST`, or a time in milliseconds (-1 where nothing is that late).
+
+        It fails unless it has them all. `NEWEST` stops at an open transaction, unless
+        `uncommitted`.
+        """
 
     def close(self) -> None: ...
 
 
-OLDEST, NEWEST = -2, -1
-
-
 class Reader(Protocol):
-    """Reads one topic outside any group, leaving out aborted transactions."""
+    """Reads one topic outside any group, leaving out aborted transactions.
+
+    A failure may drop records that were already fetched, so seek again after one.
+    """
 
     def seek(self, offsets: Offsets) -> None:
         """Read these partitions alone, from these offsets."""
 
-    def poll(self, seconds: float) -> Records:
-        """Whatever has arrived, as soon as there is any."""
+    def pause(self, partitions: set[int]) -> None:
+        """Fetch nothing for these partitions, and go on with all others."""
+
+    def poll(self, seconds: float, budget: int = BATCH_BYTES) -> Records:
+        """Whatever has arrived, as soon as there is any, up to about `budget` bytes."""
 
     def positions(self) -> Offsets:
         """Where known. They pass transaction markers, which take offsets but are no records."""
@@ -102,17 +144,23 @@ class Member(Protocol):
         The callback runs before others can get those partitions, and must not call the member.
         """
 
-    def committed(self, partitions: Collection[int]) -> Offsets:
+    def committed(self, partitions: Collection[int]) -> dict[int, Commit]:
         """For those that have a committed offset."""
 
-    def commit(self, offsets: Offsets) -> None: ...
+    def commit(self, offsets: Offsets) -> None:
+        """With `SIGNATURE` as their metadata."""
 
     def close(self) -> None: ...
 
 
 class Producer(Protocol):
-    def deliver(self, messages: Sequence[Message]) -> Failures:
-        """Wait until all replicas have each message, or until it fails."""
+    def deliver(
+        self, messages: Sequence[Message], waiting: Callable[[], None] = lambda: None
+    ) -> Failures:
+        """Wait until all replicas have each message, or until it fails.
+
+        Meanwhile `waiting` is called every `WAITING_SECONDS`. It may raise, to give up.
+        """
 
     def close(self) -> None: ...
 

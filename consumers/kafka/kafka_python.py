@@ -2,9 +2,9 @@
 
 import logging
 import ssl
-import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -15,8 +15,9 @@ from stream_gmm.decoding import Records
 from stream_gmm.settings.kafka import KafkaSettings
 
 from . import client
-from .client import BrokerError, Failures, Message, Offsets, Topic
-from .reading import records_of
+from .client import BrokerError, Commit, Failures, Message, Offsets, Topic
+from .kafka_python_fixes import NetClient
+from .reading import records_of, within_budget
 
 _REQUEST_MS = client.REQUEST_SECONDS * 1000
 _JOIN_MS = 5000
@@ -44,18 +45,25 @@ class Admin:
                 return None
             if found["error_code"]:
                 raise errors.for_code(found["error_code"])(topic)
-        partitions = sorted(each["partition_index"] for each in found["partitions"])
-        return Topic(str(found.get("topic_id") or "").replace("-", ""), partitions)
+        leaders = {
+            each["partition_index"]: each["leader_id"] if each["leader_id"] >= 0 else None
+            for each in found["partitions"]
+        }
+        return Topic(topic, str(found.get("topic_id") or "").replace("-", ""), leaders)
 
     def create(self, topic: str, partitions: int, configs: Mapping[str, str]) -> None:
         with _translated(), suppress(errors.TopicAlreadyExistsError):
             self._admin.create_topics({topic: {"num_partitions": partitions, "configs": configs}})
 
-    def offsets(self, topic: str, partitions: Collection[int], at: int) -> Offsets:
+    def offsets(
+        self, topic: str, partitions: Collection[int], at: int, *, uncommitted: bool = False
+    ) -> Offsets:
         wanted = {TopicPartition(topic, partition): at for partition in partitions}
+        isolation = "read_uncommitted" if uncommitted else "read_committed"
         with _translated():
-            found = self._admin.list_partition_offsets(wanted, "read_committed")
-        return {place.partition: each.offset for place, each in found.items()}
+            found = self._admin.list_partition_offsets(wanted, isolation)
+        offsets = {place.partition: each.offset for place, each in found.items()}
+        return client.complete(offsets, partitions, at)
 
     def close(self) -> None:
         self._admin.close()
@@ -70,7 +78,8 @@ class Reader:
             enable_auto_commit=False,
             auto_offset_reset="none",
             isolation_level="read_committed",
-            max_poll_records=client.BATCH_RECORDS,
+            fetch_max_bytes=client.BATCH_BYTES,
+            fetch_max_wait_ms=int(client.FETCH_WAIT_SECONDS * 1000),
             metrics_enabled=False,
         )
 
@@ -78,13 +87,22 @@ class Reader:
         self._consumer.assign([TopicPartition(self._topic, partition) for partition in offsets])
         for partition, offset in offsets.items():
             self._consumer.seek(TopicPartition(self._topic, partition), offset)
+        self.pause(set())
 
-    def poll(self, seconds: float) -> Records:
+    def pause(self, partitions: set[int]) -> None:
+        for place in self._consumer.assignment():
+            (self._consumer.pause if place.partition in partitions else self._consumer.resume)(
+                place
+            )
+
+    def poll(self, seconds: float, budget: int = client.BATCH_BYTES) -> Records:
         with _translated():
-            parts = self._consumer.poll(seconds * 1000).values()
-        records = [record for part in parts for record in part]
+            records = within_budget(self._take, _size, seconds, budget)
         fields = ("value", "key", "timestamp", "partition", "offset")
         return records_of(*(map(attrgetter(field), records) for field in fields))
+
+    def _take(self, count: int, seconds: float) -> list[Any]:
+        return list(chain.from_iterable(self._consumer.poll(seconds * 1000, count).values()))
 
     def positions(self) -> Offsets:
         with _translated():
@@ -95,6 +113,12 @@ class Reader:
 
     def close(self) -> None:
         self._consumer.close(timeout_ms=_REQUEST_MS)
+
+
+def _size(records: list[Any]) -> int:
+    fields = ("serialized_key_size", "serialized_value_size", "serialized_header_size")
+    sizes = (sum(map(attrgetter(field), records)) for field in fields)
+    return sum(sizes)
 
 
 class Member(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
@@ -115,7 +139,6 @@ class Member(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
             enable_auto_commit=False,
             session_timeout_ms=client.SESSION_SECONDS * 1000,
             heartbeat_interval_ms=client.HEARTBEAT_SECONDS * 1000,
-            metadata_max_age_ms=client.METADATA_SECONDS * 1000,
             metrics_enabled=False,
         )
         self._consumer.subscribe([self._topic], listener=self)
@@ -155,19 +178,21 @@ class Member(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
                 if not isinstance(error.__cause__, _WakeUp):
                     raise
 
-    def committed(self, partitions: Collection[int]) -> Offsets:
+    def committed(self, partitions: Collection[int]) -> dict[int, Commit]:
         with _translated():
             found = {
                 each: self._consumer.committed(
-                    TopicPartition(self._topic, each), timeout_ms=_REQUEST_MS
+                    TopicPartition(self._topic, each), metadata=True, timeout_ms=_REQUEST_MS
                 )
                 for each in partitions
             }
-        return {partition: offset for partition, offset in found.items() if offset is not None}
+        return {p: Commit(each.offset, each.metadata) for p, each in found.items() if each}
 
     def commit(self, offsets: Offsets) -> None:
         places = {
-            TopicPartition(self._topic, partition): kafka.OffsetAndMetadata(offset, "", -1)
+            TopicPartition(self._topic, partition): kafka.OffsetAndMetadata(
+                offset, client.SIGNATURE, -1
+            )
             for partition, offset in offsets.items()
         }
         with _translated():
@@ -189,12 +214,14 @@ class Producer:
             batch_size=2**18,
             linger_ms=100,  # A flush ends the wait.
             max_block_ms=_REQUEST_MS,
-            request_timeout_ms=_REQUEST_MS,
-            delivery_timeout_ms=client.DELIVERY_SECONDS * 1000,
+            request_timeout_ms=settings.timeout_seconds * 1000,
+            delivery_timeout_ms=settings.timeout_seconds * 2000,
             metrics_enabled=False,
         )
 
-    def deliver(self, messages: Sequence[Message]) -> Failures:
+    def deliver(
+        self, messages: Sequence[Message], waiting: Callable[[], None] = lambda: None
+    ) -> Failures:
         failures: Failures = []
         sent = []
         for count, message in enumerate(messages):
@@ -206,14 +233,15 @@ class Producer:
             except errors.KafkaError as error:
                 failures += [(unsent, _translate(error)) for unsent in messages[count:]]
                 break
-        deadline = time.monotonic() + client.DELIVERY_SECONDS
-        with suppress(errors.KafkaError):
-            self._producer.flush(client.DELIVERY_SECONDS)
         for message, future in sent:
-            try:  # The flush did not wait for the halves of any batch that had to be split.
-                future.get(max(0, deadline - time.monotonic()))
-            except errors.KafkaError as error:
-                failures.append((message, _translate(error)))
+            while not future.is_done:
+                with suppress(errors.KafkaError):
+                    self._producer.flush(client.WAITING_SECONDS)
+                    # The flush does not wait for the halves of a batch that had to be split.
+                    future.get(client.WAITING_SECONDS)
+                waiting()
+            if future.failed():
+                failures.append((message, _translate(future.exception)))
         return failures
 
     def close(self) -> None:
@@ -226,7 +254,9 @@ def _connect(kind: Any, settings: KafkaSettings, **options: object) -> Any:
         return kind(
             bootstrap_servers=settings.bootstrap_servers,
             client_id=client.CLIENT_ID,
+            kafka_client=NetClient,
             bootstrap_timeout_ms=_REQUEST_MS,
+            metadata_max_age_ms=client.METADATA_SECONDS * 1000,
             reconnect_backoff_max_ms=2000,
             security_protocol=settings.security_protocol,
             ssl_context=_ssl_context(settings) if "SSL" in settings.security_protocol else None,

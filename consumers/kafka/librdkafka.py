@@ -16,8 +16,14 @@ from stream_gmm.decoding import Records
 from stream_gmm.settings.kafka import KafkaSettings
 
 from . import client
-from .client import REQUEST_SECONDS, BrokerError, Failures, Message, Offsets, Topic
-from .reading import last_of_each, records_of
+from .client import REQUEST_SECONDS, BrokerError, Commit, Failures, Message, Offsets, Topic
+from .reading import last_of_each, records_of, within_budget
+
+_FETCH_BYTES = 32 << 10
+"""The library decompresses all of a fetch at once, and repetitive records grow a thousandfold.
+
+A fetch still brings a whole batch, however large the producer made it.
+"""
 
 
 class Admin:
@@ -32,7 +38,8 @@ class Admin:
             uuid, partitions = found.result().topic_id, found.result().partitions
             halves = uuid.get_most_significant_bits(), uuid.get_least_significant_bits()
             name = "".join(f"{half % 2**64:016x}" for half in halves) if any(halves) else ""
-            return Topic(name, sorted(each.id for each in partitions))
+            leaders = {each.id: each.leader and each.leader.id for each in partitions}
+            return Topic(topic, name, leaders)
         return None
 
     def create(self, topic: str, partitions: int, configs: Mapping[str, str]) -> None:
@@ -40,14 +47,18 @@ class Admin:
         with _translated(ignore=KafkaError.TOPIC_ALREADY_EXISTS):
             self._admin.create_topics([new], request_timeout=REQUEST_SECONDS)[topic].result()
 
-    def offsets(self, topic: str, partitions: Collection[int], at: int) -> Offsets:
+    def offsets(
+        self, topic: str, partitions: Collection[int], at: int, *, uncommitted: bool = False
+    ) -> Offsets:
+        levels = confluent.IsolationLevel
         with _translated():
             found = self._admin.list_offsets(
                 {TopicPartition(topic, each): OffsetSpec.for_timestamp(at) for each in partitions},
-                isolation_level=confluent.IsolationLevel.READ_COMMITTED,
+                isolation_level=levels.READ_UNCOMMITTED if uncommitted else levels.READ_COMMITTED,
                 request_timeout=REQUEST_SECONDS,
             )
-            return {place.partition: each.result().offset for place, each in found.items()}
+            offsets = {place.partition: each.result().offset for place, each in found.items()}
+        return client.complete(offsets, partitions, at)
 
     def close(self) -> None:
         self._admin.poll(0)
@@ -65,20 +76,36 @@ class Reader:
             "isolation.level": "read_committed",
             "enable.partition.eof": True,
             "fetch.queue.backoff.ms": 10,
+            "fetch.wait.max.ms": int(client.FETCH_WAIT_SECONDS * 1000),
+            "fetch.max.bytes": _FETCH_BYTES,
+            "message.max.bytes": _FETCH_BYTES,  # It may not be larger, and limits no record.
+            "queued.max.messages.kbytes": client.BATCH_BYTES >> 10,
         }
         self._consumer = _connect(confluent.Consumer, settings, options)
         self._positions: Offsets = {}
+        self._fetching: set[int] = set()
 
     def seek(self, offsets: Offsets) -> None:
+        self.pause(set(self._positions))
         self._positions = dict(offsets)
-        with _translated():
-            self._consumer.assign([TopicPartition(self._topic, *each) for each in offsets.items()])
+        self.pause(set())
 
-    def poll(self, seconds: float) -> Records:
+    def pause(self, partitions: set[int]) -> None:
+        """The library drops what it has fetched for them, so they go on from our own count."""
+        before, self._fetching = self._fetching, self._positions.keys() - partitions
         with _translated():
-            # A call for many messages would wait out its time for the last of them.
-            messages = self._consumer.consume(1, seconds)
-            messages += self._consumer.consume(client.BATCH_RECORDS - 1, 0)
+            if stopped := before - self._fetching:
+                self._consumer.incremental_unassign(
+                    [TopicPartition(self._topic, each) for each in stopped]
+                )
+            if started := self._fetching - before:
+                self._consumer.incremental_assign(
+                    [TopicPartition(self._topic, each, self._positions[each]) for each in started]
+                )
+
+    def poll(self, seconds: float, budget: int = client.BATCH_BYTES) -> Records:
+        with _translated():
+            messages = within_budget(self._consumer.consume, _size, seconds, budget)
         kind: Any = confluent.Message
         if events := list(filter(kind.error, messages)):
             messages = list(filterfalse(kind.error, messages))
@@ -93,16 +120,20 @@ class Reader:
             if kind.error(event).code() != KafkaError._PARTITION_EOF:
                 raise _translate(kind.error(event))
             self._positions[kind.partition(event)] = kind.offset(event)
-        for partition, index in last_of_each(records).items():
+        for partition, index in last_of_each(records.partition).items():
             after = int(records.offset[index]) + 1
             self._positions[partition] = max(self._positions[partition], after)
         return records
 
     def positions(self) -> Offsets:
-        return self._positions
+        return dict(self._positions)
 
     def close(self) -> None:
         self._consumer.close()
+
+
+def _size(messages: list[confluent.Message]) -> int:
+    return sum(map(len, messages))
 
 
 class Member:
@@ -116,7 +147,6 @@ class Member:
             "enable.auto.commit": False,
             "session.timeout.ms": client.SESSION_SECONDS * 1000,
             "heartbeat.interval.ms": client.HEARTBEAT_SECONDS * 1000,
-            "topic.metadata.refresh.interval.ms": client.METADATA_SECONDS * 1000,
         }
         self._consumer = _connect(confluent.Consumer, settings, options)
         self._consumer.subscribe([self._topic], on_assign=self._assigned, on_revoke=self._revoked)
@@ -138,13 +168,13 @@ class Member:
                 raise KafkaException(event.error())
         return self._held
 
-    def committed(self, partitions: Collection[int]) -> Offsets:
+    def committed(self, partitions: Collection[int]) -> dict[int, Commit]:
         places = [TopicPartition(self._topic, partition) for partition in partitions]
         with _translated():
             return _known(self._consumer.committed(places, REQUEST_SECONDS))
 
     def commit(self, offsets: Offsets) -> None:
-        places = [TopicPartition(self._topic, *each) for each in offsets.items()]
+        places = [TopicPartition(self._topic, *each, client.SIGNATURE) for each in offsets.items()]
         with _translated():
             _known(self._consumer.commit(offsets=places, asynchronous=False))
 
@@ -159,13 +189,16 @@ class Producer:
             "acks": "all",
             "max.in.flight": 1,
             "partitioner": "murmur2_random",  # As in the Java client and kafka-python.
-            "request.timeout.ms": REQUEST_SECONDS * 1000,
-            "delivery.timeout.ms": client.DELIVERY_SECONDS * 1000,
+            "request.timeout.ms": settings.timeout_seconds * 1000,
+            "socket.timeout.ms": settings.timeout_seconds * 1000,
+            "delivery.timeout.ms": settings.timeout_seconds * 2000,
             "queue.buffering.max.messages": 0,
         }
         self._producer = _connect(confluent.Producer, settings, options)
 
-    def deliver(self, messages: Sequence[Message]) -> Failures:
+    def deliver(
+        self, messages: Sequence[Message], waiting: Callable[[], None] = lambda: None
+    ) -> Failures:
         failures: Failures = []
 
         def report(message: Message, error: KafkaError | None, _: object = None) -> None:
@@ -180,7 +213,8 @@ class Producer:
                 )
             except KafkaException as error:
                 report(message, error.args[0])
-        self._producer.flush()
+        while self._producer.flush(client.WAITING_SECONDS):
+            waiting()
         return failures
 
     def close(self) -> None:
@@ -193,6 +227,7 @@ def _connect(kind: Any, settings: KafkaSettings, options: Mapping[str, object]) 
         "client.id": client.CLIENT_ID,
         "logger": logging.getLogger("librdkafka"),
         "allow.auto.create.topics": False,
+        "topic.metadata.refresh.interval.ms": client.METADATA_SECONDS * 1000,
         "reconnect.backoff.max.ms": 2000,
         "security.protocol": settings.security_protocol,
         "sasl.mechanism": settings.sasl_username and settings.sasl_mechanism,
@@ -210,11 +245,13 @@ def _connect(kind: Any, settings: KafkaSettings, options: Mapping[str, object]) 
         raise client.UnusableSecurity(error.args[0].str()) from None
 
 
-def _known(places: list[TopicPartition]) -> Offsets:
+def _known(places: list[TopicPartition]) -> dict[int, Commit]:
     for place in places:
         if place.error:
             raise KafkaException(place.error)
-    return {place.partition: place.offset for place in places if place.offset >= 0}
+    return {
+        each.partition: Commit(each.offset, each.metadata) for each in places if each.offset >= 0
+    }
 
 
 def _translate(error: KafkaError) -> BrokerError:

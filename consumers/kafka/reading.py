@@ -1,17 +1,24 @@
-"""Reading a stretch of a topic."""
+"""Batches of records: making them, cutting them, and reading a stretch of a topic."""
 
 import time
-from collections.abc import Iterable, Iterator
-from itertools import compress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 
-from stream_gmm.columns.arrays import Bools
+from stream_gmm.columns.arrays import Bools, Ints
 from stream_gmm.decoding import Records
 
 from .client import BrokerError, Offsets, Reader
 
-_PATIENCE_SECONDS = 30
+RECORD_OVERHEAD_BYTES = 200
+"""What Python's objects add to a record's own bytes."""
+_PATIENCE_SECONDS = 10
+_LONGEST_STEP = 256
+"""So many records of Kafka's default greatest size may be held at once, should they come."""
+
+_Record = TypeVar("_Record")
 
 
 def records_of(
@@ -24,23 +31,54 @@ def records_of(
 NO_RECORDS = records_of((), (), (), (), ())
 
 
+def take(records: Records, rows: Ints | slice) -> Records:
+    def column(cells: Any) -> Any:
+        if isinstance(cells, list) and not isinstance(rows, slice):
+            return list(map(cells.__getitem__, rows.tolist()))
+        return cells[rows]
+
+    return Records(*map(column, vars(records).values()))
+
+
 def select(records: Records, chosen: Bools) -> Records:
-    if chosen.all():
-        return records
-    return Records(
-        values=list(compress(records.values, chosen.tolist())),
-        keys=list(compress(records.keys, chosen.tolist())),
-        timestamps=records.timestamps[chosen],
-        partition=records.partition[chosen],
-        offset=records.offset[chosen],
-    )
+    return records if chosen.all() else take(records, np.flatnonzero(chosen))
 
 
-def last_of_each(records: Records) -> dict[int, int]:
-    """For each partition, the index of its last record."""
-    partitions = records.partition
-    ends = np.flatnonzero(partitions != np.append(partitions[1:], -1))
-    return dict(zip(partitions[ends].tolist(), ends.tolist(), strict=True))
+def joined(parts: Sequence[Records]) -> Records:
+    def column(cells: Sequence[Any]) -> Any:
+        return np.concatenate(cells) if isinstance(cells[0], np.ndarray) else list(chain(*cells))
+
+    parts = [each for each in parts if len(each)] or [NO_RECORDS]
+    if len(parts) == 1:
+        return parts[0]
+    return Records(*map(column, zip(*(vars(each).values() for each in parts), strict=True)))
+
+
+def within_budget(
+    fetch: Callable[[int, float], list[_Record]],
+    size: Callable[[list[_Record]], int],
+    seconds: float,
+    budget: int,
+) -> list[_Record]:
+    """The libraries count records and not bytes, so ask for a few at a time and weigh them."""
+    records: list[_Record] = []
+    count = 1  # A call for more may wait out its time for the last of them.
+    while count > 0:
+        step = fetch(count, 0 if records else seconds)
+        records += step
+        if len(step) < count:
+            break
+        weight = size(step) + count * RECORD_OVERHEAD_BYTES
+        budget -= weight
+        count = min(_LONGEST_STEP, budget * count // weight)
+    return records
+
+
+def last_of_each(partitions: Ints) -> dict[int, int]:
+    """For each partition, the index of its last row."""
+    last = np.full(partitions.max(initial=0) + 1, -1)
+    np.maximum.at(last, partitions, np.arange(len(partitions)))
+    return {partition: index for partition, index in enumerate(last.tolist()) if index >= 0}
 
 
 def read_span(reader: Reader, starts: Offsets, ends: Offsets) -> Iterator[Records]:

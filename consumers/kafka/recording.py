@@ -1,21 +1,19 @@
-"""A span of time from a topic, with its partitions merged in the order of their timestamps."""
+"""A span of time from a topic, in the order in which a worker reads a backlog."""
 
-import heapq
+import time
 from collections.abc import Iterator
-from itertools import islice
-from operator import itemgetter
-from typing import TypeAlias
+
+import numpy as np
 
 from stream_gmm.decoding import Records
 
-from .client import NEWEST, OLDEST, Admin, Reader
-from .reading import read_span, records_of
+from .client import NEWEST, OLDEST, Admin, BrokerError, Reader
+from .merging import MergingReader
+from .reading import select, take
 
-_HELD_RECORDS = 200_000
-_SHORTEST_STRETCH = 2000
-
-_Row: TypeAlias = tuple[bytes | None, bytes | None, int, int, int]
-"""Value, key, timestamp, partition and offset."""
+_PATIENCE_SECONDS = 30
+_PAST_THE_SPAN = 2000
+"""Timestamps may be out of order, so a partition ends only after so many later ones in a row."""
 
 
 def recording(
@@ -29,26 +27,29 @@ def recording(
     """The first `count` records whose timestamps, in milliseconds, are in `span`."""
     ends = admin.offsets(topic, partitions, NEWEST)
     starts = admin.offsets(topic, partitions, span.start if span.start >= 0 else OLDEST)
-    size = max(_SHORTEST_STRETCH, min(count or _HELD_RECORDS, _HELD_RECORDS // len(partitions)))
-    streams = [
-        _partition(reader, partition, range(start, ends[partition], size), span)
-        for partition, start in sorted(starts.items())
-        if start >= 0
-    ]
-    rows = islice(heapq.merge(*streams, key=itemgetter(2)), count)
-    while batch := list(islice(rows, _SHORTEST_STRETCH)):
-        yield records_of(*zip(*batch, strict=True))
-
-
-def _partition(reader: Reader, partition: int, stretches: range, span: range) -> Iterator[_Row]:
-    """It reads a whole stretch at a time, since the partitions take turns with one reader."""
-    for start in stretches:
-        end = min(start + stretches.step, stretches.stop)
-        rows: list[_Row] = []
-        for each in read_span(reader, {partition: start}, {partition: end}):
-            numbers = each.timestamps.tolist(), each.partition.tolist(), each.offset.tolist()
-            rows += zip(each.values, each.keys, *numbers, strict=True)
-        # Timestamps may be out of order, so one record past the span does not end it.
-        if rows and min(map(itemgetter(2), rows)) >= span.stop:
-            return
-        yield from (row for row in rows if row[2] in span)
+    limits = np.array([ends[partition] for partition in partitions])
+    merged = MergingReader(reader)
+    merged.seek({p: start for p, start in starts.items() if 0 <= start < ends[p]})
+    past, heard = np.zeros(len(partitions), np.int64), time.monotonic()
+    while count != 0 and (
+        unread := [
+            partition
+            for partition, position in merged.positions().items()
+            if position < ends[partition] and past[partition] < _PAST_THE_SPAN
+        ]
+    ):
+        records = merged.poll(0.2, ends)
+        wanted = np.isin(records.partition, unread) & (records.offset < limits[records.partition])
+        if wanted.any():
+            heard = time.monotonic()
+        elif time.monotonic() - heard > _PATIENCE_SECONDS:
+            raise BrokerError(f"the brokers send nothing of partitions {unread}")
+        early = records.timestamps <= span.stop - 1
+        past += np.bincount(records.partition, minlength=len(past))
+        past[records.partition[wanted & early]] = 0
+        chosen = select(records, wanted & early & (records.timestamps >= span.start))
+        if count is not None:
+            chosen = take(chosen, slice(count))
+            count -= len(chosen)
+        if len(chosen):
+            yield chosen

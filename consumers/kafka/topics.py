@@ -1,13 +1,23 @@
-"""Finding a topic, making one, and filling one."""
+"""Finding a topic and its offsets, making one, and filling one."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from typing import NamedTuple
 
 from stream_gmm.errors import StreamGMMError
 from stream_gmm.settings.kafka import KafkaSettings
 
 from . import client_for
-from .client import Admin, BrokerError, Message, Topic
+from .client import NEWEST, OLDEST, Admin, BrokerError, Message, Topic
+
+
+class Bounds(NamedTuple):
+    """What a partition holds."""
+
+    oldest: int
+    stable: int
+    """Reading stops here while a transaction is open."""
+    end: int
 
 
 def input_topic(admin: Admin, settings: KafkaSettings) -> Topic:
@@ -18,6 +28,34 @@ def input_topic(admin: Admin, settings: KafkaSettings) -> Topic:
             "create it, or name yours in kafka.topic"
         )
     return topic
+
+
+def existing(admin: Admin, name: str) -> Topic:
+    """A broker that has just started may not know of a topic, so its absence may pass."""
+    topic = admin.describe(name)
+    if topic is None:
+        raise BrokerError(f"there is no topic {name!r}")
+    return topic
+
+
+def bounds_of(admin: Admin, topic: Topic, partitions: Collection[int]) -> dict[int, Bounds]:
+    """Those of the partitions whose leaders answer. One that does not costs only its own."""
+
+    def ask(some: list[int]) -> dict[int, Bounds]:
+        oldest, stable = (admin.offsets(topic.name, some, at) for at in (OLDEST, NEWEST))
+        end = admin.offsets(topic.name, some, NEWEST, uncommitted=True)
+        return {each: Bounds(oldest[each], stable[each], end[each]) for each in some}
+
+    led = [each for each in partitions if topic.leaders.get(each) is not None]
+    leaders = {topic.leaders[each] for each in led}
+    if len(leaders) > 1:
+        with suppress(BrokerError):
+            return ask(led)
+    found: dict[int, Bounds] = {}
+    for leader in leaders:
+        with suppress(BrokerError):
+            found |= ask([each for each in led if topic.leaders[each] == leader])
+    return found
 
 
 def create_if_missing(

@@ -6,6 +6,8 @@ import sys
 from datetime import UTC, datetime
 from typing import Any
 
+from .throttle import ThrottleFilter
+
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
@@ -14,6 +16,7 @@ def configure_logging() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_TerminalFormatter() if sys.stderr.isatty() else _JsonFormatter())
     handler.addFilter(_shorten_network_errors)
+    handler.addFilter(ThrottleFilter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("stream_gmm").setLevel(logging.INFO)
 

@@ -2,36 +2,29 @@
 
 import logging
 import time
-from collections import Counter
 
 from stream_gmm.monitoring.outcome import Outcome
 
-_log = logging.getLogger(__name__)
+from .throttle import Throttle
 
-LINES_A_MINUTE = 10
+_log = logging.getLogger(__name__)
 
 
 class RejectLog:
-    """A sink. Each minute it logs the first few rejects of each reason, and counts the rest."""
+    """A sink. Each minute it logs the first ten rejects of each reason, and counts the rest."""
 
     def __init__(self) -> None:
-        self._seen: Counter[str] = Counter()
-        self._since = time.monotonic()
+        self._throttle = Throttle(10)
 
     def __call__(self, outcome: Outcome) -> None:
-        if outcome.decoded is None or time.monotonic() - self._since >= 60:
-            self._close_minute()
-        for reject in outcome.decoded.rejects if outcome.decoded else ():
-            self._seen[reject.reason] += 1
-            if self._seen[reject.reason] <= LINES_A_MINUTE:
+        if outcome.decoded is None:
+            for reason, count in self._throttle.drain().items():
+                counts = {"reason": reason, "records": count}
+                _log.warning("rejected more records than are logged", extra=counts)
+            return
+        now = time.monotonic()
+        for reject in outcome.decoded.rejects:
+            if (left_out := self._throttle.admit(reject.reason, now)) is not None:
                 place = reject.place or f"partition {reject.partition} offset {reject.offset}"
                 details = {"place": place, "reason": reject.reason, "detail": reject.detail}
-                _log.warning("rejected a record", extra=details)
-
-    def _close_minute(self) -> None:
-        for reason, count in self._seen.items():
-            if count > LINES_A_MINUTE:
-                details = {"reason": reason, "records": count - LINES_A_MINUTE}
-                _log.warning("rejected more records than are logged", extra=details)
-        self._seen.clear()
-        self._since = time.monotonic()
+                _log.warning("rejected a record", extra={**details, **left_out})

@@ -33,6 +33,8 @@ class KafkaSettings(Section):
     """Where rejected records go."""
     client: Literal["kafka-python", "librdkafka"] = "kafka-python"
     """The client library. librdkafka is several times faster, and needs the extra of that name."""
+    timeout_seconds: int = Field(30, ge=1, le=120)
+    """How long the brokers may take to acknowledge an alert before it is sent again."""
     security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
     """PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL. Brokers' certificates are always verified."""
     sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"

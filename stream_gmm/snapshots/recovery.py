@@ -71,16 +71,21 @@ class Lineage:
 
 
 def resume(
-    store: SnapshotStore, settings: Settings, partitions: Collection[int]
+    store: SnapshotStore,
+    settings: Settings,
+    partitions: Collection[int],
+    ignoring: Collection[str] = (),
 ) -> tuple[Engine, Lineage]:
     """A worker's engine for these partitions, each as of its newest sound snapshot.
 
-    If those give it no model, it borrows one from another worker or from a replay.
+    If those give it no model, it borrows one from another worker or from a replay. It passes
+    over the snapshots whose ids are in `ignoring`, and its own will outrank them.
     """
     headers = store.headers()
     for header in headers:
         header.check_topic(settings)
     engine, lineage = Engine(settings), Lineage.after(headers, settings, settings.kafka.topic)
+    headers = [each for each in headers if each.id not in ignoring]
     lineage.sources = _gather(store, headers, settings, engine, partitions)
     own = next(iter(lineage.sources.values()), None)
     if own and own.warm:

@@ -15,7 +15,6 @@ from ...daemon.connections import Connections
 from ...daemon.health import Health, Trouble
 from ...daemon.outbox import Undelivered
 from ...daemon.partitioning import PartitioningCheck
-from ...daemon.throttle import Throttle
 from ...daemon.worker import Worker
 from ...http import Monitor
 
@@ -29,8 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace, settings: Settings) -> None:
-    for handler in logging.getLogger().handlers:
-        handler.addFilter(Throttle())
     status = DaemonStatus()
     monitor = Monitor(settings, daemon=status)
     health = Health(status, monitor.beat)
@@ -70,7 +67,7 @@ def _abandon_clients(failure: str) -> None:
 
 def _stop_on_signals(health: Health) -> None:
     def stop(number: int, _: object) -> None:
-        health.stopping = True
+        health.stop()
         signal.signal(number, signal.SIG_DFL)  # A second one ends the process at once.
 
     signal.signal(signal.SIGTERM, stop)

@@ -2,10 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from prometheus_client.core import Metric
 
 from .families import Distribution, counter, gauge
+
+
+class WorkerState(StrEnum):
+    CONNECTING = "connecting"
+    JOINING = "joining the group"
+    RESUMING = "loading snapshots"
+    READING = "reading"
+    STANDING_BY = "standing by"
+    STOPPING = "stopping"
 
 
 def _latency() -> Distribution:
@@ -20,10 +30,15 @@ def _latency() -> Distribution:
 class DaemonStatus:
     """The daemon assigns to these fields as things happen, and a scrape reads them."""
 
+    state: WorkerState = WorkerState.CONNECTING
     not_ready: str = "starting"
     """Why the daemon cannot do its job, fit for anyone to read; empty when it can."""
     lag: Mapping[int, int] = field(default_factory=dict)
     """By owned partition. Replace it whole, since a scrape may be reading it."""
+    uncommitted: int = 0
+    """How much of the lag a producer's open transaction holds back."""
+    unusable_topics: Mapping[str, bool] = field(default_factory=dict)
+    """For each topic that the worker can do without, whether it is failing. Replace it whole."""
     latency: Distribution = field(default_factory=_latency)
     last_snapshot: float = 0
     """When this process last saved one, in seconds since the epoch."""
@@ -40,6 +55,17 @@ class DaemonStatus:
             "Records not yet read, in each partition that this worker owns.",
             self.lag,
             "partition",
+        )
+        yield gauge(
+            "open_transaction_events",
+            "Records of the lag that cannot be read until a producer ends its transaction.",
+            self.uncommitted,
+        )
+        yield gauge(
+            "topic_unusable",
+            "1 for each optional topic that is denied or down. Alerts go on without it.",
+            self.unusable_topics,
+            "topic",
         )
         yield self.latency.family()
         yield counter(

@@ -1,10 +1,12 @@
 import pytest
 
 from stream_gmm.consumers.daemon.offsets import OffsetTracker, PartitionOffsets
+from stream_gmm.consumers.kafka.reading import NO_RECORDS
+from stream_gmm.consumers.kafka.topics import Bounds
 
 
 @pytest.mark.parametrize(
-    ("bookmark", "topic_id", "altered", "start", "published", "gap"),
+    ("offsets", "topic_id", "altered", "start", "published", "gap"),
     [
         (PartitionOffsets(), "a", False, 10, 0, None),
         (PartitionOffsets(30, 40, "a"), "a", False, 30, 40, None),
@@ -19,16 +21,18 @@ from stream_gmm.consumers.daemon.offsets import OffsetTracker, PartitionOffsets
     ],
 )
 def test_where_reading_goes_on_in_a_topic_that_holds_offsets_10_to_49(
-    bookmark, topic_id, altered, start, published, gap
+    offsets, topic_id, altered, start, published, gap
 ):
-    cause = bookmark.reconcile(topic_id, oldest=10, end=50, altered=altered)
+    cause = offsets.reconcile(topic_id, oldest=10, end=50, altered=altered)
     assert gap in cause if gap else cause is None
-    assert (bookmark.offset, bookmark.published) == (start, published)
-    assert bookmark.reconcile(topic_id, oldest=10, end=50, altered=False) is None
+    assert (offsets.offset, offsets.published) == (start, published)
+    assert offsets.reconcile(topic_id, oldest=10, end=50, altered=False) is None
 
 
 def test_a_commit_neither_passes_an_unjudged_event_nor_goes_back_during_a_catch_up():
     tracker = OffsetTracker(
         {0: PartitionOffsets(30, 5), 1: PartitionOffsets(30, 40), 2: PartitionOffsets(30, 5)}
     )
+    assert tracker.committable({}) == {}, "no leader has confirmed them"
+    tracker.reconcile("a", dict.fromkeys(range(3), Bounds(0, 50, 50)), NO_RECORDS)
     assert tracker.committable({0: 12, 1: 12}) == {0: 12, 1: 40, 2: 30}

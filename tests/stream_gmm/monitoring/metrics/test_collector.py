@@ -61,6 +61,7 @@ def busy(monkeypatch):
     """A daemon's metrics, each with something in it."""
     monkeypatch.setattr(collector, "time", SimpleNamespace(time=lambda: START))
     daemon = DaemonStatus(lag={0: 12, 3: 0}, last_snapshot=START, history_gaps=1, rebalances=2)
+    daemon.unusable_topics = {"stream-gmm.models": False}
     daemon.latency.observe(0.03125)
     metrics = Metrics(Settings(), daemon, lambda: True)
     p_value = np.array([0.5, 0.25, 2.0**-11, 2.0**-45])

@@ -1,6 +1,6 @@
 import logging
 
-from stream_gmm.consumers.daemon.throttle import Throttle
+from stream_gmm.consumers.sinks.throttle import ThrottleFilter
 
 
 def entry(second, name, message, level=logging.ERROR):
@@ -10,7 +10,7 @@ def entry(second, name, message, level=logging.ERROR):
 
 
 def test_a_repeated_error_is_thinned_and_counted_without_hiding_another():
-    throttle = Throttle()
+    throttle = ThrottleFilter()
     passed = [throttle.filter(entry(s, "stream_gmm.x", "cannot publish")) for s in range(50)]
     assert passed == [True] * 3 + [False] * 47
     assert throttle.filter(entry(50, "stream_gmm.x", "cannot commit"))
@@ -20,6 +20,6 @@ def test_a_repeated_error_is_thinned_and_counted_without_hiding_another():
 
 
 def test_a_librarys_warnings_are_one_kind_however_they_are_worded():
-    throttle = Throttle()
+    throttle = ThrottleFilter()
     entries = [entry(0, f"kafka.part{n}", f"attempt {n}", logging.WARNING) for n in range(9)]
     assert sum(map(throttle.filter, entries)) == 3

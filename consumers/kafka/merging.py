@@ -1,0 +1,161 @@
+"""Reads a topic's partitions in the order of their records' timestamps."""
+
+import time
+from collections.abc import Sequence
+from operator import length_hint
+
+import numpy as np
+
+from stream_gmm.columns.arrays import Ints
+from stream_gmm.decoding import Records
+
+from .client import BATCH_BYTES, Offsets, Reader
+from .reading import NO_RECORDS, RECORD_OVERHEAD_BYTES, joined, take
+
+HELD_BYTES = 48 << 20
+"""Shared out among the partitions. One that has its share is paused."""
+PATIENCE_SECONDS = 5
+"""How long to wait for a partition that has records and sends none."""
+_TIE_BITS = 20
+_TAIL = 64
+
+
+class MergingReader:
+    """Brokers send a backlog a megabyte of one partition at a time, which may be days of it.
+
+    A record is held until every partition that has more to read has sent a later one. A partition
+    that is read to its end holds nothing up, so live records pass at once.
+    """
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self.seek({})
+
+    def seek(self, offsets: Offsets) -> None:
+        self._reader.seek(offsets)
+        self._queues = {partition: _Queue() for partition in sorted(offsets)}
+        self._fetched = dict(offsets)
+        self._paused: set[int] = set()
+        self._silent: set[int] = set()
+        self._waited = 0.0
+
+    def positions(self) -> Offsets:
+        """For each partition, the first offset that `poll` has yet to give."""
+        held = {p: int(each.records.offset[0]) for p, each in self._queues.items() if each.bytes}
+        return self._fetched | held
+
+    def poll(self, seconds: float, ends: Offsets) -> Records:
+        """`ends` says how far the partitions are known to go. None is awaited beyond that."""
+        if len(self._queues) < 2:
+            records = self._reader.poll(seconds)
+            self._fetched |= self._reader.positions()
+            return records
+        awaited = self._awaited(ends)
+        if not awaited and any(each.bytes for each in self._queues.values()):
+            seconds = 0
+        started = time.monotonic()
+        self._fetch(seconds)
+        if awaited and awaited == self._awaited(ends):
+            self._waited += time.monotonic() - started
+        else:
+            self._waited = 0
+        if self._waited > PATIENCE_SECONDS:
+            self._silent |= awaited
+        records = self._release(self._watermark(ends))
+        self._pace()
+        return records
+
+    def _behind(self, ends: Offsets) -> set[int]:
+        return {p for p, at in self._fetched.items() if at < ends.get(p, 0)} - self._silent
+
+    def _awaited(self, ends: Offsets) -> set[int]:
+        return {each for each in self._behind(ends) if not self._queues[each].bytes}
+
+    def _fetch(self, seconds: float) -> None:
+        records = self._reader.poll(seconds, min(BATCH_BYTES, HELD_BYTES // len(self._queues)))
+        self._fetched |= self._reader.positions()
+        for partition in np.unique(records.partition).tolist():
+            self._queues[partition].add(
+                take(records, np.flatnonzero(records.partition == partition))
+            )
+            self._silent.discard(partition)
+
+    def _watermark(self, ends: Offsets) -> float:
+        """No record that is yet to come has a key up to this."""
+        if sum(each.bytes for each in self._queues.values()) > 3 * HELD_BYTES:
+            return np.inf  # Large records can overfill the shares. Memory comes before order.
+        behind = (self._queues[partition] for partition in self._behind(ends))
+        return min((each.keys[-1] if each.bytes else -1 for each in behind), default=np.inf)
+
+    def _release(self, watermark: float) -> Records:
+        queues = [each for each in self._queues.values() if each.bytes]
+        counts = [int(np.count_nonzero(each.keys <= watermark)) for each in queues]
+        if not any(counts):
+            return NO_RECORDS
+        heads = list(zip(queues, counts, strict=True))
+        keys = np.concatenate([each.keys[:count] for each, count in heads])
+        sizes = np.concatenate([each.sizes[:count] for each, count in heads])
+        order = np.argsort(keys, kind="stable")
+        order = order[: 1 + np.searchsorted(np.cumsum(sizes[order]), BATCH_BYTES)]
+        sources = np.repeat(np.arange(len(queues)), counts)[order]
+        taken = np.bincount(sources, minlength=len(queues)).tolist()
+        records = joined([each.pop(n) for each, n in zip(queues, taken, strict=True) if n])
+        return take(records, np.argsort(keys[np.sort(order)], kind="stable"))
+
+    def _pace(self) -> None:
+        share = HELD_BYTES // len(self._queues)
+        full = {
+            partition
+            for partition, queue in self._queues.items()
+            if queue.bytes > (share // 2 if partition in self._paused else share)
+        }
+        if full != self._paused:
+            self._paused = full
+            self._reader.pause(full)
+
+
+class _Queue:
+    """One partition's held records, each with the key by which it is merged."""
+
+    def __init__(self) -> None:
+        self.records = NO_RECORDS
+        self.keys = self.sizes = np.zeros(0, np.int64)
+        self.bytes = 0
+        self._last_key = 0
+
+    def add(self, records: Records) -> None:
+        sizes = RECORD_OVERHEAD_BYTES + _lengths(records.keys) + _lengths(records.values)
+        self.records, self.sizes = joined([self.records, records]), np.append(self.sizes, sizes)
+        self.keys = merge_keys(self.records.timestamps, self._last_key)
+        self.bytes += int(sizes.sum())
+
+    def pop(self, count: int) -> Records:
+        head, self.records = (take(self.records, at) for at in (slice(count), slice(count, None)))
+        self._last_key = int(self.keys[count - 1])
+        self.bytes -= int(self.sizes[:count].sum())
+        self.keys, self.sizes = self.keys[count:], self.sizes[count:]
+        return head
+
+
+def merge_keys(timestamps: Ints, last_key: int = 0) -> Ints:
+    """Rising keys for one partition's records. Equal timestamps take turns with other partitions.
+
+    A record that is late goes with the one before it. So does one that is dated after those that
+    follow it, since a wrong clock would otherwise hold up its whole partition.
+
+    >>> merge_keys(np.array([1, 4, 5000, 6, 2, 9])) >> _TIE_BITS
+    array([1, 4, 4, 4, 4, 9])
+    """
+    times = np.minimum(timestamps, 1 << (62 - _TIE_BITS))
+    ahead = np.append(times[:-1] > times[1:], False)
+    if len(times) > _TAIL:
+        ahead[:-_TAIL] |= times[:-_TAIL] > np.sort(times[-_TAIL:])[_TAIL * 3 // 4]
+    keys = np.where(ahead, 0, times) << _TIE_BITS
+    if last_key >> _TIE_BITS <= times[-1]:
+        keys[0] = max(keys[0], last_key + 1)
+    steps = np.arange(len(keys))
+    return np.maximum.accumulate(np.maximum(keys, 0) - steps) + steps
+
+
+def _lengths(cells: Sequence[bytes | None]) -> Ints:
+    return np.fromiter(map(length_hint, cells), np.int64, len(cells))
