@@ -29,10 +29,6 @@ def main() -> int:
     """Exit with 0 on success, 2 for wrong usage or settings, and 1 otherwise."""
     # The matrices are small: more threads would spend processor time and gain none.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Numba imports SciPy if it finds it, which takes a fifth of the start-up and serves nothing.
-    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
-    # Once it has freed a block this large, glibc keeps each batch's memory for the next batch.
-    bytes(30 << 20)
     try:
         _dispatch(sys.argv[1:])
         sys.stdout.flush()

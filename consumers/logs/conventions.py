@@ -7,7 +7,7 @@ import numpy as np
 
 from stream_gmm.columns.arrays import Bools
 from stream_gmm.decoding.numbers import marks_shown, numbers
-from stream_gmm.decoding.records import Table, as_texts
+from stream_gmm.decoding.records import Column, Table, as_texts
 from stream_gmm.decoding.times import times
 from stream_gmm.errors import SettingsError
 from stream_gmm.settings.events import EventSettings
@@ -35,12 +35,16 @@ def date_order(table: Table, path: str) -> str:
     first, last = _SPREADSHEET_DAYS
     if table.delimiter and ((first < seconds) & (seconds < last)).all():
         _refuse(table, path, seconds > 0, "is a spreadsheet's count of days. Save it as a date.")
-    day, month = (~np.isnan(times(column, order).values) for order in ("day-first", "month-first"))
-    order = _winner({"day-first": (day & ~month).sum(), "month-first": (month & ~day).sum()})
+    order = date_order_shown(column)
     if order == "auto" and doubtful.mean() > _STRAY_SHARE:
         advice = 'Set events.date_order to "day-first" or "month-first".'
         _refuse(table, path, doubtful, f"could have its day and month swapped. {advice}")
     return order
+
+
+def date_order_shown(column: Column) -> str:
+    day, month = (~np.isnan(times(column, order).values) for order in ("day-first", "month-first"))
+    return _winner({"day-first": (day & ~month).sum(), "month-first": (month & ~day).sum()})
 
 
 def decimal_mark(table: Table, paths: Iterable[str]) -> str:

@@ -20,7 +20,7 @@ from stream_gmm.decoding.reasons import MAX_RECORD_BYTES, RejectReason
 from stream_gmm.decoding.records import TOO_LARGE, Fault, Table
 from stream_gmm.events.paths import is_path
 
-from .frames import chunks, without_blanks
+from .frames import Pick, chunks, without_blanks
 from .header import TableHeader, find_column
 
 MAX_ROW_LINES = 100
@@ -49,7 +49,7 @@ class _Rows:
 
 
 class CsvLog:
-    has_header = True
+    has_header, is_dump = True, False
 
     def __init__(self, name: str, header: TableHeader, blocks: Iterator[bytes], row: int) -> None:
         self._names, self._mark = header.names, header.delimiter
@@ -62,14 +62,16 @@ class CsvLog:
     def names(self) -> list[str]:
         return [name for name in self._names if is_path(name)]
 
-    def tables(self, fields: Fields) -> Iterator[Table]:
+    def tables(self, fields: Fields, pick: Pick = slice) -> Iterator[Table]:
         found = {path: find_column(self._names, path) for path in fields.outer}
         places = {path: str(place) for path, place in found.items() if place is not None}
         # Arrow would let an open quote swallow the next rows, so it is given whole rows only.
         cell = f'(?:"(?:[^"]|"")*")?(?:[^"{self._mark}\\n][^{self._mark}\\n]*)?'
         whole_row = "^" + f"[{self._mark}]".join([cell] * len(self._names)) + "$"
         problem = f"the row does not have {len(self._names)} cells with {self._mark!r} between them"
-        for chunk in self._chunks:
+        for chunk in (chunk.picked(pick) for chunk in self._chunks):
+            if not chunk.records:
+                continue
             rows = Texts.of_bytes(chunk.records)
             small = rows.lengths <= MAX_RECORD_BYTES
             whole = small & _matching(rows, whole_row)

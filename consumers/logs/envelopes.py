@@ -1,21 +1,27 @@
 """Kafka records in a log: as `record` writes them, and as kcat, rpk and Kafka's console do."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Any
+from operator import attrgetter
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
 import numpy as np
 
 from stream_gmm.decoding import Records
+from stream_gmm.decoding.deserializer import each
+
+from .frames import Chunk
 
 _Partition = Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)]
 _Long = Annotated[int, msgspec.Meta(ge=-1, le=(1 << 63) - 1)]
 _OTHER_KEYS = re.compile(r"topic|tstype|broker|headers|(key|value|payload)_(schema_id|error)")
 
 _CONSOLE_HEAD = re.compile(
-    rb"(?:(?:CreateTime|LogAppendTime):(?P<ts>-?\d{1,18})\t|NO_TIMESTAMP\t)?"
-    rb"(?:Partition:(?P<partition>\d{1,9})\t)?(?:Offset:(?P<offset>\d{1,18})\t)?"
+    rb"(?:(?:CreateTime|LogAppendTime):(-?\d{1,18})\t|NO_TIMESTAMP\t)?"
+    rb"(?:Partition:(\d{1,9})\t)?(?:Offset:(\d{1,18})\t)?"
+    rb"(?:([^\t\n]*)\t)*\n"  # the headers, and last the key
 )
 
 
@@ -36,8 +42,8 @@ class Envelope(msgspec.Struct, gc=False):
 
 _ENVELOPE = msgspec.json.Decoder(Envelope)
 
-Unwrapped = tuple[bytes | None, bytes | None, int, int, int]
-"""One record's part of each column of `Records`."""
+Unwrap: TypeAlias = Callable[[Chunk], tuple[Records, list[int]]]
+"""Gives the Kafka records in some lines, and which lines were not whole records."""
 
 
 def recorded_lines(records: Records) -> bytes:
@@ -58,33 +64,45 @@ def is_envelope(record: dict[str, Any]) -> bool:
     return {"partition", "offset"} <= record.keys() and all(known)
 
 
-def from_envelope(record: bytes, row: int) -> Unwrapped | None:
-    try:
-        it = _ENVELOPE.decode(record)
-        value = it.payload_base64 or _content(it.value if it.payload is None else it.payload)
-        key = it.key_base64 or _content(it.key)
-    except (ValueError, RecursionError):
-        return None
-    return value, key, it.timestamp if it.ts < 0 else it.ts, it.partition, it.offset
+def from_envelopes(chunk: Chunk) -> tuple[Records, list[int]]:
+    # kcat copies bytes above 127 into its strings, UTF-8 or not. Latin-1 gives them back as they
+    # were. A line of ASCII may be from a tool that escapes such characters instead.
+    codecs = ["utf-8" if line.isascii() else "latin-1" for line in chunk.records]
+    broken = []
 
+    def stand_in(at: int, error: Exception) -> Envelope:
+        broken.append(at)
+        return Envelope(0, chunk.row.item(at), payload_base64=chunk.records[at])
 
-def from_console(line: bytes, row: int) -> Unwrapped | None:
-    head, _, value = line.rstrip(b" \r").rpartition(b"\t")
-    match = _CONSOLE_HEAD.match(head + b"\t")
-    assert match, "every part is optional"
-    key = head[match.end() :].rpartition(b"\t")[2] or b"null"
-    return (
-        None if value == b"null" else value,
-        None if key == b"null" else key,
-        int(match["ts"] or -1),
-        int(match["partition"] or 0),
-        int(match["offset"] or row),
+    found = each(map(_ENVELOPE.decode, map(bytes.decode, chunk.records, codecs)), stand_in)
+    values = [
+        it.payload_base64 or _content(it.value if it.payload is None else it.payload, codec)
+        for it, codec in zip(found, codecs, strict=True)
+    ]
+    keys = [
+        it.key_base64 or _content(it.key, codec) for it, codec in zip(found, codecs, strict=True)
+    ]
+    ts, timestamp, partition, offset = (
+        np.fromiter(map(attrgetter(name), found), np.int64)
+        for name in ("ts", "timestamp", "partition", "offset")
     )
+    return Records(values, keys, np.maximum(ts, timestamp), partition, offset), broken
 
 
-def as_records(unwrapped: list[Unwrapped]) -> Records:
-    values, keys, *numbers = zip(*unwrapped, strict=True)
-    return Records(values, keys, *np.array(numbers, np.int64))
+def from_console(chunk: Chunk) -> tuple[Records, list[int]]:
+    heads, _, values = zip(
+        *(it.rstrip(b" \r").rpartition(b"\t") for it in chunk.records), strict=True
+    )
+    ts, partition, offset, keys = zip(
+        *_CONSOLE_HEAD.findall(b"\t\n".join([*heads, b""])), strict=True
+    )
+    return Records(
+        [None if value == b"null" else value for value in values],
+        [None if key in (b"null", b"") else key for key in keys],
+        np.array([int(it or -1) for it in ts]),
+        np.array([int(it or 0) for it in partition]),
+        np.array([int(it or row) for it, row in zip(offset, chunk.row.tolist(), strict=True)]),
+    ), []
 
 
 def _wrapped(name: str, content: bytes | None) -> dict[str, str | bytes | None]:
@@ -93,8 +111,9 @@ def _wrapped(name: str, content: bytes | None) -> dict[str, str | bytes | None]:
     return {f"{name}_base64": content}
 
 
-def _content(field: Any) -> bytes | None:
+def _content(field: Any, codec: str) -> bytes | None:
     """A string holds the bytes; anything else is JSON that the tool has decoded already."""
-    if isinstance(field, str):
-        return field.encode()
-    return None if field is None else msgspec.json.encode(field)
+    if field is None:
+        return None
+    text = field if isinstance(field, str) else msgspec.json.encode(field).decode()
+    return text.encode(codec, "backslashreplace")

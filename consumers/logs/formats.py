@@ -16,6 +16,7 @@ from stream_gmm.errors import StreamGMMError
 
 from .blocks import BLOCK_BYTES, decompressed, read_blocks
 from .csv_log import CsvLog
+from .frames import Pick
 from .header import HEAD_LINES, find_column, find_header
 from .json_log import JsonLog, looks_like_json
 
@@ -30,10 +31,17 @@ _UNREADABLE = {
 class Log(Protocol):
     has_header: bool
     """Whether `names` is all that the log has, and not only what its first events have."""
+    is_dump: bool
+    """Whether it holds the records of a Kafka topic, with their keys and offsets."""
 
     def names(self) -> list[str]: ...
 
-    def tables(self, fields: Fields) -> Iterator[Table]: ...
+    def tables(self, fields: Fields, pick: Pick = slice) -> Iterator[Table]: ...
+
+
+def is_file(path: str | Path) -> bool:
+    """Whether a log can be read twice, as a pipe cannot."""
+    return str(path) != "-" and Path(path).is_file()
 
 
 @contextmanager
@@ -74,7 +82,8 @@ def _recognise(name: str, stream: BinaryIO, expected: Collection[str], row: int)
     # A pipe may have brought too little to go by.
     while not _is_telling(head, expected) and (more := next(blocks, b"")):
         head += more
-    blocks, head = chain([head], blocks), head.removeprefix(BOM_UTF8)
+    head = head.removeprefix(BOM_UTF8)
+    blocks = chain([head], blocks)
     if not head.strip() or looks_like_json(_first_lines(head)):
         return JsonLog(name, _first_lines(head), blocks, row)
     line_break = b"" if b"\n" in head else b"\n"

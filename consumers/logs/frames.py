@@ -18,6 +18,9 @@ Cut: TypeAlias = Callable[[bytes, bool], tuple[list[bytes], Ints, bytes]]
 """Given some bytes, and whether the log ends with them: the whole records, the line on which each
 begins, and the bytes left over, with the line on which those begin as one more number."""
 
+Pick: TypeAlias = Callable[[int], slice]
+"""Which of the next so many records to read. `slice` itself picks them all."""
+
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
@@ -25,6 +28,10 @@ class Chunk:
     records: list[bytes]
     row: Ints
     line: Ints
+
+    def picked(self, pick: Pick) -> "Chunk":
+        some = pick(len(self.records))
+        return Chunk(self.log, self.records[some], self.row[some], self.line[some])
 
     def places(self, at: Ints) -> list[str]:
         return [f"{self.log} line {line}" for line in self.line[at].tolist()]

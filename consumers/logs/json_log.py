@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from stream_gmm.columns.arrays import Ints
-from stream_gmm.decoding import Records
 from stream_gmm.decoding.deserializer import tabulate
 from stream_gmm.decoding.fields import Fields, paths_in
 from stream_gmm.decoding.json_records import JSON
@@ -20,8 +19,8 @@ from stream_gmm.decoding.records import TOO_LARGE, Table
 from stream_gmm.errors import StreamGMMError
 from stream_gmm.events.paths import KEY, TIMESTAMP
 
-from .envelopes import Unwrapped, as_records, from_console, from_envelope, is_envelope
-from .frames import Chunk, chunks, cut_lines
+from .envelopes import Unwrap, from_console, from_envelopes, is_envelope
+from .frames import Pick, chunks, cut_lines
 
 _SAMPLED = 1000
 _NO_ENVELOPE = RejectReason.MALFORMED, "the record is not a whole Kafka record"
@@ -58,42 +57,33 @@ class JsonLog:
         found = chunks(name, blocks, _cut_values if spread else cut_lines, row)
         self._first = list(islice(found, 1))
         self._chunks = chain(self._first, found)
-        self._unwrap: Callable[[bytes, int], Unwrapped | None] | None = None
+        self._unwrap: Unwrap | None = None
         if not spread and _CONSOLE.match(head):
             self._unwrap = from_console
         elif any(map(is_envelope, self._sample(5))):
-            self._unwrap = from_envelope
+            self._unwrap = from_envelopes
+        self.is_dump = bool(self._unwrap)
 
     def names(self) -> list[str]:
         """The paths of the values in the first events."""
         return paths_in(self._sample(_SAMPLED)) + ([KEY, TIMESTAMP] if self._unwrap else [])
 
-    def tables(self, fields: Fields) -> Iterator[Table]:
-        for chunk in self._chunks:
+    def tables(self, fields: Fields, pick: Pick = slice) -> Iterator[Table]:
+        for chunk in (chunk.picked(pick) for chunk in self._chunks):
             if self._unwrap:
-                records, broken = self._records(chunk)
+                records, broken = self._unwrap(chunk)
                 table = tabulate(records, fields, JSON)
                 faults = table.faults | dict.fromkeys(broken, _NO_ENVELOPE)
                 yield replace(table, faults=faults, row=chunk.row, places=chunk.places)
             else:
                 yield chunk.table(JSON.deserialize(chunk.records, fields))
 
-    def _records(self, chunk: Chunk) -> tuple[Records, list[int]]:
-        """The Kafka records in a chunk, and which of them could not be unwrapped."""
-        assert self._unwrap
-        raws, rows = chunk.records, chunk.row.tolist()
-        found = list(map(self._unwrap, raws, rows))
-        whole = [
-            it or (raw, None, -1, 0, row) for it, raw, row in zip(found, raws, rows, strict=True)
-        ]
-        return as_records(whole), [i for i, it in enumerate(found) if it is None]
-
     def _sample(self, size: int) -> Iterator[dict[str, Any]]:
-        for chunk in self._first:
-            unwrapped = self._unwrap and self._records(chunk)[0].values[:size]
-            for record in unwrapped or chunk.records[:size]:
+        for chunk in (chunk.picked(lambda _: slice(size)) for chunk in self._first):
+            for record in self._unwrap(chunk)[0].values if self._unwrap else chunk.records:
+                value = record[5:] if record and record[0] == 0 else record or b""  # a schema's id
                 with suppress(ValueError, RecursionError):
-                    if isinstance(event := json.loads(record or b""), dict):
+                    if isinstance(event := json.loads(value.decode(errors="replace")), dict):
                         yield event
 
 

@@ -16,8 +16,9 @@ from stream_gmm.decoding.fields import Fields, paths_in
 from stream_gmm.decoding.records import Column, Table, as_texts, take
 from stream_gmm.events.paths import is_path
 
+from ..arrow_columns import to_array
 from . import blocks
-from .frames import MOST_RECORDS
+from .frames import MOST_RECORDS, Pick
 from .header import find_column
 
 _STEP_ROWS = 256
@@ -25,7 +26,7 @@ _STEP_ROWS = 256
 
 
 class ParquetLog:
-    has_header = False
+    has_header = is_dump = False
 
     def __init__(self, name: str, file: BinaryIO, row: int) -> None:
         self._name, self._row = name, row
@@ -35,17 +36,17 @@ class ParquetLog:
         """The keys of lists and maps are those that the first rows have."""
         return [name for rows in islice(self._batches(None), 1) for name in _names("", rows[:1000])]
 
-    def tables(self, fields: Fields) -> Iterator[Table]:
+    def tables(self, fields: Fields, pick: Pick = slice) -> Iterator[Table]:
         names = self._file.schema_arrow.names
         starts = (start for path in fields.outer for start in (path, path.partition(".")[0]))
-        read = {names[at] for start in starts if (at := find_column(names, start)) is not None}
+        read = {names[k] for start in starts if (k := find_column(names, start)) is not None}
         done = 0
         for batch in self._batches(read):
-            row = self._row + done + np.arange(len(batch))
-            cells = fields.read(ArrowRecords(batch, find_column))
-            raws, places = partial(_as_json, cells.columns), partial(self._places, done)
+            at, before, done = np.arange(len(batch))[pick(len(batch))], done, done + len(batch)
+            picked = batch if len(at) == len(batch) else batch.take(to_array(at))
+            cells, row = fields.read(ArrowRecords(picked, find_column)), self._row + before + at
+            raws, places = partial(_as_json, cells.columns), partial(self._places, before)
             yield Table.of(cells, row, np.zeros_like(row), row, raws, places=places)
-            done += len(batch)
 
     def _batches(self, columns: set[str] | None) -> Iterator[pa.StructArray]:
         steps, size = [], 0

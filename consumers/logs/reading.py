@@ -1,7 +1,7 @@
-"""Reads logs, in constant memory, as batches of events."""
+"""Reads logs, in bounded memory, as batches of events."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import compress
+from itertools import compress, starmap
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from stream_gmm.settings import Settings
 from .conventions import decimal_mark, settled
 from .formats import open_log
 from .missing import MissingFields
+from .order import in_time_order
 
 
 def read_logs(
@@ -27,10 +28,12 @@ def read_logs(
     label: str | None = None,
     on_progress: Callable[[int], object] | None = None,
 ) -> Iterator[Decoded]:
-    """`on_progress` is told how many more bytes of the files have been read."""
+    """Give the events in time order. `on_progress` is told how many more bytes have been read."""
     fields, row = Decoder(settings, label).fields, 0
     missing = MissingFields(settings.events, label)
-    for number, path in enumerate(paths, 1):
+
+    def read(number: int, path: str | Path) -> Iterator[Decoded]:
+        nonlocal row
         with open_log(path, fields.paths, row) as (log, position):
             missing.check_header(log)
             decoder, reported = None, 0
@@ -39,13 +42,15 @@ def read_logs(
                 if not decoder:
                     events = settled(settings.events, table)
                     decoder = Decoder(settings.model_copy(update={"events": events}), label)
-                row += len(table)
+                row = int(table.row.max(initial=row - 1)) + 1
                 if on_progress:
                     on_progress(position() - reported)
                     reported = position()
                 yield decoder.decode_table(table)
             if number == len(paths):
                 missing.finish(log)
+
+    yield from in_time_order(starmap(read, enumerate(paths, 1)), paths, settings.events)
 
 
 def read_numbers(path: str | Path) -> tuple[list[str], Floats]:

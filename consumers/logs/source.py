@@ -1,6 +1,6 @@
 """Log files as the loop's source."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -8,23 +8,29 @@ from stream_gmm.errors import StreamGMMError
 from stream_gmm.events.batch import Decoded, Reject
 from stream_gmm.settings import Settings
 
-from . import read_logs
+from .formats import is_file
+from .prefetch import prefetched
+from .reading import read_logs
+
+_WORTH_A_PROCESS = 4 << 20
+"""In bytes. Below it, starting a second process costs more than it saves."""
 
 
 def open_logs(paths: Sequence[str], settings: Settings, label: str | None) -> Iterator[Decoded]:
     """Read the first batch at once, so that a wrong log fails before any output is overwritten."""
-    batches = _insist_on_events(_with_progress(paths, settings, label))
+    size = sum(Path(path).stat().st_size for path in paths) if all(map(is_file, paths)) else None
+    reading = _with_progress(paths, settings, label, size)
+    small = size is not None and size < _WORTH_A_PROCESS
+    batches = _insist_on_events(reading if small else prefetched(reading))
     return chain([next(batches)], batches)
 
 
 def _with_progress(
-    paths: Sequence[str], settings: Settings, label: str | None
-) -> Iterator[Decoded]:
+    paths: Sequence[str], settings: Settings, label: str | None, size: int | None
+) -> Generator[Decoded, None, None]:
     from tqdm import tqdm
 
-    sizes = [0 if path == "-" else Path(path).stat().st_size for path in paths]
-    total = sum(sizes) if all(sizes) else None
-    with tqdm(total=total, unit="B", unit_scale=True, leave=False, delay=0.5, disable=None) as bar:
+    with tqdm(total=size, unit="B", unit_scale=True, leave=False, delay=0.5, disable=None) as bar:
         yield from read_logs(paths, settings, label, bar.update)
 
 
@@ -35,7 +41,7 @@ def _insist_on_events(batches: Iterable[Decoded]) -> Iterator[Decoded]:
         read += batch.read
         usable = usable or len(batch.events) > 0
         first_reject = first_reject or next(iter(batch.rejects), None)
-        if batch.read:
+        if read:
             yield batch
     if usable:
         return

@@ -71,6 +71,8 @@ class Decoded:
     skipped: int = 0
     labels: Bools | None = None
     """For a backtest, which events are known abuse. The engine is given `events` alone."""
+    reordered: bool = False
+    """Whether the log was sorted by time, so that rows do not come in their order."""
 
     @property
     def read(self) -> int:

@@ -199,6 +199,21 @@ def test_a_recorded_log_keeps_every_byte_and_place(log):
     assert kept == list(zip(values, keys, range(40, 47), strict=True))[1:6]
 
 
+def test_kcat_copies_binary_keys_and_schema_ids_into_its_strings(log):
+    def kcat(key, payload):
+        """As its JSON library escapes: control characters and quotes, and nothing else."""
+        key, payload = (
+            json.dumps(it.decode("latin-1"), ensure_ascii=False) for it in (key, payload)
+        )
+        head = '{"topic":"t","partition":0,"offset":3,"tstype":"create","ts":5,"broker":1'
+        return f'{head},"key":{key},"payload":{payload}}}\n'.encode("latin-1")
+
+    event = json.dumps({"player_id": "Zoë", "timestamp": 7, "amount": 1}, ensure_ascii=False)
+    framed = b"\0\0\0\0\xc8" + event.encode()
+    events, (reject,) = read_all(log(kcat(b"\0\xff\x80", framed) * 2 + kcat(b"\xfe", b"\xfd")))
+    assert (list(events.player), reject.key, reject.raw) == (["Zoë"] * 2, b"\xfe", b"\xfd")
+
+
 def test_the_console_gives_key_time_and_place(log):
     path = log(b'CreateTime:5000\tPartition:2\tOffset:9\th:1,i:2\tana\t{"amount": 1}\n')
     events, _ = read_all(path, player="kafka:key", time="kafka:timestamp")

@@ -1,0 +1,94 @@
+"""Sorts more rows than fit in memory. DuckDB does it, in a temporary folder."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from stream_gmm.columns.columnar import Columnar, take
+from stream_gmm.columns.texts import Texts
+from stream_gmm.decoding.arrow import to_numpy, to_texts
+from stream_gmm.errors import StreamGMMError
+
+from .arrow_columns import to_array
+
+_LIMITS: dict[str, Any] = {"memory_limit": "256MB", "threads": 1}
+_BATCH_BYTES = 4 << 20
+
+
+class ExternalSort:
+    """Rows come and go as a tuple of columns, of any kind that a `Columnar` can hold.
+
+    >>> sort = ExternalSort(keys=1)
+    >>> sort.add(np.array([3, 1]), Texts.of(["c", "a"]))
+    >>> sort.add(np.array([2]), Texts.of(["b"]))
+    >>> [list(names) for _, names in sort.sorted()]
+    [['a', 'b', 'c']]
+    >>> sort.close()
+    """
+
+    def __init__(self, keys: int) -> None:
+        """The first `keys` columns give the order."""
+        self._keys = keys
+        self._folder = TemporaryDirectory(prefix="stream-gmm-")
+        self._unsorted = str(Path(self._folder.name, "unsorted"))
+        self._writer: Any = None
+        self._widest_row = 1
+
+    def add(self, *columns: Any) -> None:
+        arrays = list(_flattened(columns))
+        batch = pa.record_batch(arrays, names=[f"c{at}" for at in range(len(arrays))])
+        if not self._writer:
+            self._writer = pa.ipc.new_stream(self._unsorted, batch.schema)
+            self._template = take(columns, slice(0))
+        if len(batch):
+            self._writer.write(batch)
+            self._widest_row = max(self._widest_row, batch.nbytes // len(batch))
+
+    def sorted(self) -> Iterator[tuple[Any, ...]]:
+        """Give all the rows, in batches."""
+        import duckdb
+
+        if not self._writer:
+            return
+        self._writer.close()
+        folder = self._folder.name
+        try:
+            with duckdb.connect(config=_LIMITS | {"temp_directory": folder}) as database:
+                rows = database.from_arrow(pa.ipc.open_stream(self._unsorted).__arrow_c_stream__())
+                ordered = rows.order(", ".join(rows.columns[: self._keys]))
+                for batch in ordered.to_arrow_reader(1 + _BATCH_BYTES // self._widest_row):
+                    yield _rebuilt(self._template, iter(batch.columns), len(batch))
+        except duckdb.Error as error:
+            raise StreamGMMError(f"cannot sort in {folder} (see TMPDIR): {error}") from None
+
+    def close(self) -> None:
+        self._folder.cleanup()
+
+
+def _flattened(column: Any) -> Iterator[pa.Array]:
+    if isinstance(column, Texts) or (isinstance(column, np.ndarray) and column.ndim == 1):
+        yield to_array(column)
+    else:
+        for part in _parts(column):
+            yield from _flattened(part)
+
+
+def _rebuilt(template: Any, arrays: Iterator[pa.Array], size: int) -> Any:
+    if isinstance(template, Texts):
+        return to_texts(next(arrays))
+    if isinstance(template, np.ndarray) and template.ndim == 1:
+        return to_numpy(next(arrays), template.dtype.str, 0).copy()
+    parts = tuple(_rebuilt(part, arrays, size) for part in _parts(template))
+    if isinstance(template, np.ndarray):
+        return np.array(parts, template.dtype).reshape(len(parts), size).T.copy()
+    return type(template)(*parts) if isinstance(template, Columnar) else parts
+
+
+def _parts(column: Any) -> Any:
+    if isinstance(column, Columnar):
+        return vars(column).values()
+    return column.T if isinstance(column, np.ndarray) else column

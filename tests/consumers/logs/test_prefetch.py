@@ -1,0 +1,40 @@
+import os
+import signal
+
+import pytest
+
+from stream_gmm import Decoder, Settings
+from stream_gmm.consumers.logs.prefetch import prefetched
+from stream_gmm.errors import SettingsError, StreamGMMError
+from support.logs import EVENT, contents
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+
+BATCH = Decoder(Settings()).decode_objects([EVENT, EVENT | {"amount": "free"}])
+
+
+def then(action):
+    yield BATCH
+    action()
+
+
+def test_batches_and_then_the_error_cross_unchanged():
+    def fail():
+        raise SettingsError("line 9 is ambiguous")
+
+    batches = prefetched(then(fail))
+    first = next(batches)
+    assert (contents(first.events), first.rejects) == (contents(BATCH.events), BATCH.rejects)
+    with pytest.raises(SettingsError, match="line 9"):
+        list(batches)
+
+
+def test_a_silent_source_gives_empty_batches_and_ends_with_its_reader():
+    batches = prefetched(then(signal.pause))
+    assert [next(batches).read for _ in range(2)] == [2, 0]
+    batches.close()
+
+
+def test_a_killed_reader_is_not_taken_for_the_end_of_the_log():
+    with pytest.raises(StreamGMMError, match="was stopped"):
+        list(prefetched(then(lambda: os.kill(os.getpid(), signal.SIGKILL))))
