@@ -10,6 +10,7 @@ from stream_gmm.decoding.numbers import marks_shown, numbers
 from stream_gmm.decoding.records import Column, Table, as_texts
 from stream_gmm.decoding.times import times
 from stream_gmm.errors import SettingsError
+from stream_gmm.events.paths import name_of
 from stream_gmm.settings.events import EventSettings
 
 _STRAY_SHARE = 0.02
@@ -24,13 +25,13 @@ def settled(events: EventSettings, table: Table) -> EventSettings:
     if events.time and events.date_order == "auto":
         found["date_order"] = date_order(table, events.time)
     if events.decimal_mark == "auto":
-        paths = [path for key, path in events.named() if key in ("amount", "numeric")]
+        paths = [path for key, path in events.named() if key in ("amount", "quantity", "numeric")]
         found["decimal_mark"] = decimal_mark(table, paths)
     return events.model_copy(update=found)
 
 
-def date_order(table: Table, path: str) -> str:
-    column = table.columns[path]
+def date_order(table: Table, path: str | tuple[str, ...]) -> str:
+    column = table.column(path)
     seconds, doubtful = times(column)
     first, last = _SPREADSHEET_DAYS
     if table.delimiter and ((first < seconds) & (seconds < last)).all():
@@ -51,7 +52,7 @@ def decimal_mark(table: Table, paths: Iterable[str]) -> str:
     """JSON is left as it is, since its own numbers always have a point."""
     if not table.delimiter:
         return "auto"
-    columns = {path: as_texts(table.columns[path]) for path in paths}
+    columns = {path: as_texts(table.column(path)) for path in paths}
     shown = list(map(marks_shown, columns.values()))
     mark = _winner({mark: sum(counts[mark] for counts in shown) for mark in ".,"})
     for path, cells in columns.items() if mark == "auto" else ():
@@ -69,7 +70,7 @@ def _winner(votes: dict[str, int]) -> str:
     return next((name for name, count in votes.items() if count > enough), "auto")
 
 
-def _refuse(table: Table, path: str, rows: Bools, complaint: str) -> NoReturn:
+def _refuse(table: Table, path: str | tuple[str, ...], rows: Bools, complaint: str) -> NoReturn:
     first = np.flatnonzero(rows)[:1]
-    cell = as_texts(table.columns[path])[first[0]]
-    raise SettingsError(f"{table.places(first)[0]}: {path} {cell!r} {complaint}")
+    cell = as_texts(table.column(path))[first[0]]
+    raise SettingsError(f"{table.places(first)[0]}: {name_of(path)} {cell!r} {complaint}")

@@ -72,9 +72,9 @@ class JsonLog:
         for chunk in (chunk.picked(pick) for chunk in self._chunks):
             if self._unwrap:
                 records, broken = self._unwrap(chunk)
-                table = tabulate(records, fields, JSON)
-                faults = table.faults | dict.fromkeys(broken, _NO_ENVELOPE)
-                yield replace(table, faults=faults, row=chunk.row, places=chunk.places)
+                table = tabulate(records, fields, JSON, row=chunk.row, places=chunk.places)
+                rows = table.row.searchsorted(chunk.row[broken]).tolist()
+                yield replace(table, faults=table.faults | dict.fromkeys(rows, _NO_ENVELOPE))
             else:
                 yield chunk.table(JSON.deserialize(chunk.records, fields))
 

@@ -9,6 +9,7 @@ import numpy as np
 from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.records import Column, Table
 from stream_gmm.errors import SettingsError
+from stream_gmm.events.paths import alternatives
 from stream_gmm.settings.events import EventSettings
 
 from .formats import Log
@@ -35,11 +36,14 @@ class MissingFields:
     def check_header(self, log: Log) -> None:
         if log.has_header:
             names = log.names()
-            self._refuse([path for path in self._named if find_column(names, path) is None], log)
+            found = {
+                path: {find_column(names, it) for it in alternatives(path)} for path in self._named
+            }
+            self._refuse([path for path, places in found.items() if places == {None}], log)
 
     def observe(self, table: Table, log: Log) -> None:
         self._records += len(table) - len(table.faults)
-        self._unseen = [path for path in self._unseen if _is_empty(table.columns[path])]
+        self._unseen = [path for path in self._unseen if _is_empty(table.column(path))]
         if self._records > _PATIENCE:
             self._refuse([path for path in self._unseen if path in self._required], log)
 

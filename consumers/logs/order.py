@@ -40,13 +40,13 @@ def in_time_order(
 
 def _survey(path: str | Path, events: EventSettings, sample: TimeSample) -> int:
     """Sample a log's times. Give -1 if it is newest first, 0 if it is a dump, and otherwise 1."""
-    fields = Fields([path for key, path in events.named() if key == "time"])
+    fields = Fields([path for key, path in events.named() if key == "time"], events.each or None)
     order, forward, backward = str(events.date_order), 0, 0
     with open_log(path, [path for _, path in events.named()]) as (log, _):
         if log.is_dump:
             return 0
         for table in log.tables(fields, sample.pick):
-            column = table.columns[str(events.time)]
+            column = table.column(events.time or "")
             order = date_order_shown(column) if order == "auto" else order
             sample.add(seconds := times(column, order).values)
             steps = np.diff(seconds[~np.isnan(seconds)])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from ..columns.arrays import Ints
 from ..columns.texts import Texts
 from .arrow import to_arrow, to_numpy, to_texts
-from .records import LIST, OBJECT, Column, Fault
+from .records import Column, Fault
 
 Find: TypeAlias = Callable[[Sequence[str], str], int | None]
 """The place of a name among a struct's names."""
@@ -33,9 +34,9 @@ class ArrowRecords:
         if array is None or array.null_count == len(array):
             return Texts.absent(len(self))
         if pa.types.is_nested(array.type):
-            mark = LIST if hasattr(array, "value_parent_indices") else OBJECT
-            present = to_numpy(array.is_valid().cast(pa.int64()), "i8", 0)
-            return Texts.of_bytes([b"", mark]).take(present)
+            values = array.to_pylist(maps_as_pydicts="lossy")
+            cells = [b"" if it is None else b"\0" + msgspec.json.encode(it) for it in values]
+            return Texts.of_bytes(cells)
         if pa.types.is_timestamp(array.type):
             return to_numpy(array, f"M8[{array.type.unit}]", np.datetime64("NaT", array.type.unit))
         if pa.types.is_float64(array.type):

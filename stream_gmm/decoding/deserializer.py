@@ -1,7 +1,7 @@
 """The one interface to a record format, and what its implementations share."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -18,20 +18,23 @@ class Deserializer(Protocol):
         """Find the fields in each record. A record that cannot be read is a fault, not an error."""
 
 
-def tabulate(records: Records, fields: Fields, deserializer: Deserializer) -> Table:
-    """The fields of Kafka records, from their values, keys and timestamps."""
+def tabulate(records: Records, fields: Fields, deserializer: Deserializer, **origins: Any) -> Table:
+    """The fields of Kafka records. A log gives its own `row` and `places` as the origins."""
+    cells = deserializer.deserialize([value or b"" for value in records.values], fields)
     table = Table.of(
-        deserializer.deserialize([value or b"" for value in records.values], fields),
-        row=records.offset,
+        cells,
         partition=records.partition,
         offset=records.offset,
         raws=lambda at: [records.values[i] for i in at.tolist()],
         keys=lambda at: [records.keys[i] for i in at.tolist()],
+        timestamps=records.timestamps,
+        **{"row": records.offset} | origins,
     )
     if KEY in table.columns:
-        table.columns[KEY] = Texts.of_bytes([key or b"" for key in records.keys])
-    if TIMESTAMP in table.columns:
-        stamps, unknown = records.timestamps, np.datetime64("NaT", "ms")
+        keys = Texts.of_bytes([key or b"" for key in records.keys])
+        table.columns[KEY] = keys if cells.parents is None else keys.take(cells.parents)
+    if TIMESTAMP in table.columns and (stamps := table.timestamps) is not None:
+        unknown = np.datetime64("NaT", "ms")
         table.columns[TIMESTAMP] = np.where(stamps < 0, unknown, stamps.astype("M8[ms]"))
     return table
 

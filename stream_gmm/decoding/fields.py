@@ -7,9 +7,9 @@ import numpy as np
 
 from ..columns.arrays import Ints
 from ..columns.texts import Texts
-from ..events.paths import Lookup, lookup_in
-from .reasons import MAX_DEPTH
-from .records import Cells, Column, Fault, as_texts
+from ..events.paths import Lookup, alternatives, could_be_a_name, lookup_in
+from .reasons import MAX_DEPTH, MAX_TEXT_BYTES
+from .records import Cells, Column, Fault, as_texts, first_present
 
 _KEY_NAMES = ("key", "Key", "name", "Name")
 
@@ -26,27 +26,72 @@ class Nested(Protocol):
 
 
 class Fields:
-    def __init__(self, paths: Sequence[str]) -> None:
-        self.paths = paths = list(dict.fromkeys(paths))
-        self._plain = [path for path in paths if not lookup_in(path)]
+    """The fields to read. With `each`, they are read from every element of that list."""
+
+    def __init__(self, paths: Sequence[str], each: str | None = None) -> None:
+        self.paths = list(dict.fromkeys(it for path in paths for it in alternatives(path)))
+        self._names, self._each = list(filter(could_be_a_name, self.paths)), each
         self._lists: dict[str, dict[str, Lookup]] = {}
-        for path in paths:
+        for path in self.paths:
             if lookup := lookup_in(path):
                 self._lists.setdefault(lookup.items, {})[path] = lookup
-        self.outer = tuple(dict.fromkeys([*self._plain, *self._lists]))
+        self.outer = tuple(dict.fromkeys([*self._names, *self._lists, *filter(None, [each])]))
         """The dotted paths to find in the records themselves."""
 
     def read(self, records: Nested) -> Cells:
-        columns = {path: records.column(path) for path in self._plain}
+        columns = self._columns(records)
+        if self._each:
+            elements, parents = records.elements(self._each, self.outer)
+            if len(elements):
+                return self._expanded(records, columns, elements, parents)
+        return Cells(columns, records.faults)
+
+    def _columns(self, records: Nested) -> dict[str, Column]:
+        columns = {path: records.column(path) for path in self._names}
+        if len(columns) < len(self.paths):
+            columns = dict.fromkeys(self.paths, Texts.absent(len(records))) | columns
         for items, lookups in self._lists.items():
-            inner = {path for lookup in lookups.values() for path in (lookup.key, lookup.value)}
+            inner = {path for it in lookups.values() for path in (it.key, it.value) if path}
             elements, parents = records.elements(items, tuple(sorted(inner)))
             cells = {path: as_texts(elements.column(path)) for path in inner}
-            for path, lookup in lookups.items():
-                chosen = np.flatnonzero(cells[lookup.key].keys == Texts.of([lookup.wanted]).keys)
+            for path, lookup in lookups.items() if len(elements) else ():
+                if lookup.key:
+                    chosen = cells[lookup.key].keys == Texts.of([lookup.wanted]).keys
+                else:
+                    chosen = _places_in_lists(parents) == int(lookup.wanted)
                 values = cells[lookup.value].take(chosen).packed()
-                columns[path] = Texts.absent(len(records)).put(parents[chosen], values)
-        return Cells(columns, records.faults)
+                columns[path] = as_texts(columns[path]).put(parents[chosen], values)
+        return columns
+
+    def _expanded(
+        self, records: Nested, shared: dict[str, Column], elements: Nested, parents: Ints
+    ) -> Cells:
+        """A record with no elements is itself an event, and an element has its record's fields."""
+        counts = np.bincount(parents, minlength=len(records))
+        sources = np.repeat(np.arange(len(records)), np.maximum(counts, 1))
+        rows, absent = np.flatnonzero(counts[sources]), Texts.absent(len(sources))
+        columns: dict[str, Column] = {
+            path: first_present(
+                absent.put(rows, as_texts(own).packed()), _shortened(shared[path]).take(sources)
+            )
+            for path, own in self._columns(elements).items()
+        }
+        faults = {int(sources.searchsorted(at)): it for at, it in records.faults.items()}
+        return Cells(
+            columns, faults | {int(rows[at]): it for at, it in elements.faults.items()}, sources
+        )
+
+
+def _shortened(column: Column) -> Texts:
+    """Enough of a cell to show that it is too long, since many rows may come to share it."""
+    cells = as_texts(column)
+    return Texts(
+        cells.buffer, cells.starts, np.minimum(cells.ends, cells.starts + MAX_TEXT_BYTES + 1)
+    )
+
+
+def _places_in_lists(parents: Ints) -> Ints:
+    return np.arange(len(parents)) - parents.searchsorted(parents)
 
 
 def _is_name(name: str) -> bool:

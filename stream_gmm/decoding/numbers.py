@@ -12,6 +12,7 @@ from ..columns.arrays import Bools, Floats, Ints
 from ..columns.compiled import compiled
 from ..columns.texts import Octets, Texts
 from .arrow import cast_to_floats
+from .currency_symbols import has_no_thousandths, meanings
 from .records import Column, as_texts
 from .spellings import FEW, floats_by
 
@@ -26,8 +27,11 @@ _PARTS = re.compile(
     r"(?P<before>[^0]*?)(?P<digits>(?:(?<![\w/])[.,])?0(?:[0.,'\u2019\s]*0)?[.,]?)"
     r"(?P<exponent>[eE][-+]?0+)?(?P<after>[^0]*)"
 )
-_SIGNS = re.compile(r"[-+\u2212()#]")
-_NEGATIVE = {"#": False, "+#": False, "-#": True, "\u2212#": True, "#-": True, "(#)": True}
+_SIGNS = re.compile(r"[-+\u2212()#]|(?<![A-Z])[CD]R$")
+"""With # for the digits. Ledgers write DR for a debit and CR for a credit."""
+_SIGN = dict.fromkeys(["#", "+#", "#CR"], 1) | dict.fromkeys(
+    ["-#", "\u2212#", "#-", "(#)", "(-#)", "#DR"], -1
+)
 _GROUPED = r"(?:0*|0{1,3}(?:[%(group)s'\u2019\s]000)+|0{1,2}(?:%(group)s00)+%(group)s000)"
 _BY_MARK = {
     ".": re.compile(_GROUPED % {"group": ","} + r"(?:\.0*)?"),
@@ -57,6 +61,8 @@ class _Format(NamedTuple):
     """The points and commas that they have."""
     sign: int
     span: slice
+    symbol: str
+    """The currency, as it is written."""
 
 
 def numbers(column: Column, decimal_mark: str = "auto", localised: bool = False) -> Numbers:
@@ -93,9 +99,20 @@ def number(cell: bytes, decimal_mark: str, points_group: bool = False) -> float:
     return value if math.isfinite(value) else math.nan
 
 
+def symbol_in(cell: bytes) -> str:
+    """The currency that is written with a number, if any is."""
+    found = _format_in(cell)
+    return found.symbol if found else ""
+
+
+def are_plain(cells: Texts) -> Bools:
+    """Which cells have only digits, a minus and a point, as -4.99 has."""
+    return _are_plain(cells.octets, cells.starts, cells.ends)
+
+
 def plain_numbers(cells: Texts) -> Floats:
-    """A shortcut for cells such as -4.99. The others give NaN."""
-    plain = _are_plain(cells.octets, cells.starts, cells.ends)
+    """A shortcut through Arrow, which refuses a whole column for one cell. Others give NaN."""
+    plain = are_plain(cells)
     values = np.full(len(cells), np.nan)
     if plain.any():
         values[plain] = cast_to_floats(cells.take(plain))
@@ -121,18 +138,21 @@ def _format_of(shape: bytes) -> _Format | None:
     text = shape.decode(errors="replace")
     if not (match := _PARTS.fullmatch(text)):
         return None
-    around, digits = f"{match['before']}#{match['after']}", match["digits"]
-    negative = _NEGATIVE.get("".join(_SIGNS.findall(around)))
+    before, digits, after = match["before"], match["digits"], match["after"]
+    around, punctuation = f"{before}#{after}".strip(), re.sub("[^.,]", "", digits)
+    sign, symbol = _SIGN.get("".join(_SIGNS.findall(around))), _SIGNS.sub(" ", around).strip()
     marks = "".join(mark for mark, form in _BY_MARK.items() if form.fullmatch(digits))
-    if negative is None or not marks or _SIGNS.sub("", around).strip() not in "$€£¥￥₩₹₽₺":
+    is_an_id = before[-1:].isupper() and not punctuation  # Such as R12 or TOP10.
+    if not (sign and marks) or is_an_id or (symbol and not meanings(symbol)):
         return None
-    span = slice(len(match["before"].encode()), len(shape) - len(match["after"].encode()))
-    return _Format(marks, re.sub("[^.,]", "", digits), -1 if negative else 1, span)
+    if len(marks) > 1 and punctuation and symbol and has_no_thousandths(symbol):
+        marks = marks.replace(punctuation, "")
+    span = slice(len(before.encode()), len(shape) - len(after.encode()))
+    return _Format(marks, punctuation, sign, span, symbol)
 
 
 @compiled
 def _are_plain(data: Octets, starts: Ints, ends: Ints) -> Bools:
-    """Arrow refuses a whole column for one cell, so it gets only digits, a minus and a point."""
     plain = np.zeros(len(starts), np.bool_)
     for cell in range(len(starts)):
         start, end, digits, points = starts[cell], ends[cell], 0, 0

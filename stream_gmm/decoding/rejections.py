@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from ..columns.arrays import Bools
+from ..columns.arrays import Bools, Floats
 from ..events.batch import Reject
+from ..events.paths import name_of
+from .numbers import numbers
 from .reasons import MAX_TEXT_BYTES, RejectReason
 from .records import NESTED, Fault, Table, as_texts, take
 from .words import tidy
@@ -18,22 +20,32 @@ class Rejections:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._faults = dict(table.faults)
-        self.kept = np.ones(len(table), np.bool_)
-        self.kept[list(self._faults)] = False
+        self.kept = ~np.zeros(len(table), np.bool_)
+        if self._faults:
+            self.kept[list(self._faults)] = False
         self.skipped = 0
 
     def skip(self, rows: Bools) -> None:
-        self.skipped += int((rows & self.kept).sum())
+        self.skipped += int(np.count_nonzero(rows & self.kept))
         self.kept &= ~rows
 
-    def reject(self, rows: Bools, path: str, reason: RejectReason, complaint: str) -> None:
+    def numbers(self, path: str, decimal_mark: str) -> Floats:
+        """A field's numbers, after rejecting the records in which it could be read in two ways."""
+        found = numbers(self._table.column(path), decimal_mark, bool(self._table.delimiter))
+        complaint = "whose comma could mark decimals or thousands: set events.decimal_mark"
+        self.reject(found.ambiguous, path, RejectReason.AMBIGUOUS, complaint)
+        return found.values
+
+    def reject(
+        self, rows: Bools, path: str | tuple[str, ...], reason: RejectReason, complaint: str
+    ) -> None:
         """Reject records for the value that they have at `path`, or for having none."""
-        (at,) = (rows & self.kept).nonzero()
-        if not len(at):
+        (at,) = rows.nonzero()
+        if not (len(at) and len(at := at[self.kept[at]])):
             return
         self.kept[at] = False
-        cells, codes = as_texts(take(self._table.columns[path], at)).distinct()
-        faults = [_fault(path, cell, reason, complaint) for cell in cells.raw()]
+        cells, codes = as_texts(take(self._table.column(path), at)).distinct()
+        faults = [_fault(name_of(path), cell, reason, complaint) for cell in cells.raw()]
         self._faults.update(zip(at.tolist(), map(faults.__getitem__, codes.tolist()), strict=True))
 
     def rejects(self) -> list[Reject]:

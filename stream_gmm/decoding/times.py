@@ -13,7 +13,7 @@ from ..columns.arrays import Floats, Ints
 from ..columns.compiled import compiled
 from ..columns.texts import Octets, Texts
 from ..events.durations import HOUR, MINUTE
-from .numbers import AMBIGUOUS, Numbers, number, numbers, plain_numbers
+from .numbers import AMBIGUOUS, Numbers, number, numbers, plain_numbers, symbol_in
 from .records import Column
 from .spellings import FEW, floats_by
 
@@ -30,14 +30,21 @@ _MICROS_IN_UNIT = np.array([1e6, 1e3, 1, 1e-3])
 _DATE_BOUNDS = np.outer([1, 1e4, 1e6], [19700101, 21030101]).ravel()
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_ZONES = {
+    "pst": -8, "pdt": -7, "mst": -7, "mdt": -6, "cdt": -5, "est": -5, "edt": -4, "z": 0, "utc": 0,
+    "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "msk": 3, "sgt": 8,
+    "hkt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11,
+}  # fmt: skip
+"""Hours ahead of UTC. CST, IST and BST are left out, as each names several zones."""
 _WRITTEN = re.compile(
     r"""(?: (?:mon|tue|wed|thu|fri|sat|sun) [a-z]* ,? \s )?
     (?P<date> \w+ [-/.\s]+ \w+ [-/.,\s]+ \d+ | \d{8} )
+    (?: [t\s] 00:00 [0:.]* z? (?=\s\d) )?   # a date that was saved with a time, then joined to one
     (?: (?: t | ,? \s+ | (?<=^\d{8}) (?=\d{4}) ) (?P<hour> [01]\d | 2[0-4] | \d(?!\d) )
         (?: (?P<colon>:?) (?P<minute>[0-5]\d)
             (?: (?P=colon) (?P<second>[0-5]\d|60) (?: [.,] (?P<fraction>\d+) )? )? )?
         \s* (?P<noon>[ap]m)? )?
-    \s* (?:z|utc|gmt)?
+    \s* (?P<zone>[a-z]{1,4})?
     (?: (?P<sign>[-+]) (?P<zone_hour> [01]\d | 2[0-3] | \d ) (?: :? (?P<zone_minute>[0-5]\d) )?
         (?: \s[a-z]+ | \[ [\w/+-]+ \] )? )?""",
     re.VERBOSE,
@@ -84,19 +91,25 @@ def _moment(cell: bytes, date_order: str) -> float:
     micros = _written(match, date_order) if match else math.nan
     if text.replace(".", "", 1).isdecimal():
         micros = micros if _DATE_BOUNDS.searchsorted(float(text), "right") % 2 else math.nan
-    return float(_epochs(number(cell, ","))) if math.isnan(micros) else micros
+    if math.isnan(micros) and not symbol_in(cell):
+        return float(_epochs(number(cell, ",")))
+    return micros
 
 
 def _written(match: re.Match[str], date_order: str) -> float:
-    date, hour, _, minute, second, fraction, noon, sign, zone_hour, zone_minute = match.groups("0")
-    hours = int(hour)
-    if noon != "0":
+    date, hour, _, minute, second, fraction, noon, _, sign, *offset = match.groups("0")
+    hours, ahead = int(hour), _ZONES.get(match["zone"] or "utc", math.nan) * HOUR
+    if match["noon"]:
         if hours > 12:
             return math.nan
         hours = hours % 12 + 12 * (noon == "pm")
-    clock = hours * HOUR + int(minute) * MINUTE + int(second)
-    if sign != "0":
-        clock -= (int(zone_hour) * HOUR + int(zone_minute) * MINUTE) * (-1 if sign == "-" else 1)
+    if match["sign"]:
+        ahead = (
+            math.nan
+            if ahead
+            else int(sign + "1") * (int(offset[0]) * HOUR + int(offset[1]) * MINUTE)
+        )
+    clock = hours * HOUR + int(minute) * MINUTE + int(second) - ahead
     return (_midnight(date, date_order) + clock) * _MICROS + int(fraction[:6].ljust(6, "0"))
 
 

@@ -1,5 +1,8 @@
 """Reads ids, categories and labels."""
 
+import re
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
 from ..columns.arrays import Bools, Ints
@@ -12,14 +15,17 @@ from .spellings import texts_by
 # What programs write for nothing. NA is not among them: it is Namibia, and North America.
 _NOTHING = {"null", "NULL", "None", "nan", "NaN", "N/A", "n/a", "#N/A", "\\N", "<NA>", "undefined"}
 _NO_ID = {"true", "false"}
+_NO_LINK = {"0", "-1", "unknown", "UNKNOWN", "Unknown", "00000000-0000-0000-0000-000000000000"}
+"""Placeholders, which would otherwise link all the accounts that have one."""
 HONEST = {"", "0", "false", "f", "no", "n", "none", "normal", "honest", "benign", "legitimate"}
 
-_SPECIAL = [word.encode() for word in _NOTHING | _NO_ID]
+_SPECIAL = [word.encode() for word in _NOTHING | _NO_ID | _NO_LINK]
 _DOUBTFUL_ENDS = np.zeros((256, 256), np.bool_)
 """By first and last byte: whether a cell may be special, or have spaces around it."""
 _DOUBTFUL_ENDS[[word[0] for word in _SPECIAL], [word[-1] for word in _SPECIAL]] = True
 _DOUBTFUL_ENDS[: ord("!")] = _DOUBTFUL_ENDS[:, : ord("!")] = True
 _POINT = ord(".")
+_ZERO_DECIMALS = re.compile(r"(?<=\d)\.0+$")
 
 UNREADABLE = "\0"
 """Stands for the currency of a cell that has something other than text."""
@@ -44,11 +50,17 @@ def tidy(cell: bytes, errors: str = "strict") -> str | None:
 
 
 def ids(column: Column) -> Texts:
-    """Ids are too many to tidy one by one, so only those that it could change are."""
-    cells = as_texts(column)
-    if not (cells.buffer and len(rows := _doubtful(cells.octets, cells.starts, cells.ends))):
-        return cells
-    return cells.packed().put(rows, texts_by(_id, cells.take(rows)))
+    return _where_doubtful(_id, as_texts(column))
+
+
+def links(column: Column) -> Texts:
+    """The ids of other players, and of things that players share."""
+    return _where_doubtful(_link, as_texts(column))
+
+
+def as_written(column: Column) -> Texts:
+    """Changed only as far as is needed to be short UTF-8. An object or a list is its JSON."""
+    return _where_doubtful(_as_written, as_texts(column))
 
 
 def categories(column: Column) -> Texts:
@@ -61,10 +73,11 @@ def currencies(column: Column) -> Texts:
     return texts_by(_currency, as_texts(column))
 
 
-def among(column: Column, wanted: set[str]) -> Bools:
-    """Which cells are one of these categories."""
+def among(column: Column, wanted: Iterable[str]) -> Bools:
+    """Which cells are one of these words, in any case. 0.00 is 0."""
     names, codes = categories(column).distinct()
-    return np.array([name in wanted for name in names], np.bool_)[codes]
+    wanted = {_ZERO_DECIMALS.sub("", name.strip().lower()) for name in wanted}
+    return np.array([_ZERO_DECIMALS.sub("", name) in wanted for name in names], np.bool_)[codes]
 
 
 def labels(column: Column) -> Bools:
@@ -76,12 +89,28 @@ def _id(cell: bytes) -> str:
     return text if (text := tidy(cell)) and text not in _NO_ID else ""
 
 
+def _link(cell: bytes) -> str:
+    return "" if (text := _id(cell)) in _NO_LINK else text
+
+
+def _as_written(cell: bytes) -> str:
+    text = cell[cell[:2] in NESTED : MAX_TEXT_BYTES].decode(errors="replace")
+    return text + "..." * (len(cell) > MAX_TEXT_BYTES)
+
+
 def _category(cell: bytes) -> str:
     return (tidy(cell, "replace") or "").lower()
 
 
 def _currency(cell: bytes) -> str:
     return UNREADABLE if (text := tidy(cell)) is None else text.upper()
+
+
+def _where_doubtful(rule: Callable[[bytes], str], cells: Texts) -> Texts:
+    """Ids are too many to go through a rule one by one, so only those that it could change do."""
+    if not (cells.buffer and len(rows := _doubtful(cells.octets, cells.starts, cells.ends))):
+        return cells
+    return cells.packed().put(rows, texts_by(rule, cells.take(rows)))
 
 
 @compiled

@@ -6,11 +6,17 @@ from typing import NamedTuple
 KEY = "kafka:key"
 TIMESTAMP = "kafka:timestamp"
 
-_LOOKUP = re.compile(r"([^\[\]]+)\[([^\[\]=]+)=([^\[\]]+)\]\.([^\[\]]+)")
+OR = " | "
+
+_LOOKUP = re.compile(r"([^\[\]]+)\[(?:([^\[\]=]+)=([^\[\]]+)|(\d{1,9}))\]\.([^\[\]]+)")
+_HALF_A_LOOKUP = re.compile(r"\[.*=")
 
 
 class Lookup(NamedTuple):
-    """The field `value` of that element of the list `items` whose field `key` is `wanted`."""
+    """The field `value` of one element of the list `items`.
+
+    It is the element whose field `key` is `wanted` or, with no key, the one at that place.
+    """
 
     items: str
     key: str
@@ -24,13 +30,34 @@ def lookup_in(path: str) -> Lookup | None:
     >>> lookup_in("params[key=price].value.int")
     Lookup(items='params', key='key', wanted='price', value='value.int')
     """
-    match = _LOOKUP.fullmatch(path)
-    return Lookup(*match.groups()) if match else None
+    if OR in path or not (match := _LOOKUP.fullmatch(path)):
+        return None
+    items, key, wanted, place, value = match.groups("")
+    return Lookup(items, key, wanted or place, value)
+
+
+def alternatives(path: str) -> list[str]:
+    """The places to look in, in order. A column may have a bar in its name, so that comes first.
+
+    >>> alternatives("price | order.total")
+    ['price | order.total', 'price', 'order.total']
+    """
+    return [path, *map(str.strip, path.split(OR))] if OR in path else [path]
+
+
+def could_be_a_name(path: str) -> bool:
+    """A name may have brackets, as `price [EUR]` and `items[0].price` do, but no `[key=`."""
+    return not _HALF_A_LOOKUP.search(path)
 
 
 def is_path(text: str) -> bool:
-    """A name may have brackets, as `price [EUR]` does, unless they are half of a lookup."""
-    return bool(text.strip()) and (bool(lookup_in(text)) or not re.search(r"\[.*=", text))
+    parts = map(str.strip, text.split(OR))
+    return all(part and (lookup_in(part) or could_be_a_name(part)) for part in parts)
+
+
+def name_of(path: str | tuple[str, ...]) -> str:
+    """For a message, a path or the paths that are joined."""
+    return path if isinstance(path, str) else " with ".join(path)
 
 
 def folded(name: str) -> str:

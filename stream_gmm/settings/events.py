@@ -9,15 +9,17 @@ from pydantic import (
     model_validator,
 )
 
-from ..events.paths import is_path
+from ..events.paths import OR, is_path
 from .section import Section
 
 MAX_FEATURES = 128
+MAX_LINKS = 16
+MAX_CARRIED = 64
 
 
 def _checked(path: str) -> str:
     if not is_path(path):
-        raise ValueError("a path is like event.price, or like params[key=price].value")
+        raise ValueError("a path is like event.price, params[key=price].value or price | total")
     return path
 
 
@@ -30,6 +32,8 @@ def _listed(values: object) -> list[str]:
 
 Values = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Path = Annotated[str, AfterValidator(_checked)]
+Paths = Annotated[tuple[Path, ...], Field(min_length=1)]
+AmountUnit = Literal["whole", "cents", "minor", "micros"]
 Category = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 RoleName = Literal["payment", "reversal", "payout", "source", "sink", "sent", "received", "none"]
 Code = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True)]
@@ -37,12 +41,14 @@ Code = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True)]
 
 class EventSettings(Section):
     """Where each thing is in an event. Dotted paths reach nested fields, `params[key=price].value`
-    looks a value up in a list, and `kafka:key` and `kafka:timestamp` are the record's own."""
+    and `items[0].price` reach into lists, and `price | total` is the first of these that an event
+    has. `kafka:key` and `kafka:timestamp` are the record's own."""
 
     player: Path | Literal[False] = "player_id"
     """Who made the transaction; false if the stream has no such field."""
-    time: Path | Literal[False] = "timestamp"
-    """When it happened; false if the stream has no such field."""
+    time: Path | Paths | Literal[False] = "timestamp"
+    """When it happened; false if the stream has no such field. A list joins fields, as in
+    ["Date", "Time"]."""
     amount: Path | Literal[False] = "amount"
     """How much it was; false if the stream has no such field."""
     id: Path | Literal[False] = "event_id"
@@ -59,19 +65,23 @@ class EventSettings(Section):
     """True if the amount is the price of one, to be multiplied by the quantity."""
     counterparty: Path | Literal[False] = "counterparty_id"
     """The other player in a trade or a gift."""
-    links: tuple[Path, ...] = ("device_id", "card_id")
+    links: tuple[Path, ...] = Field(("device_id", "card_id"), max_length=MAX_LINKS)
     """Things that accounts may share. Each may have any number of values."""
-    carry: tuple[Path, ...] = ()
-    """Further fields to copy into alerts. They are not modelled."""
+    carry: tuple[Path, ...] = Field((), max_length=MAX_CARRIED)
+    """Further fields to copy into alerts, as they are written. They are not modelled."""
     numeric: tuple[Path, ...] = ()
     """Further numbers to model."""
     categorical: tuple[Path, ...] = ("country", "platform")
     """Categories to model."""
-    amount_unit: Literal["whole", "cents", "minor", "micros"] = "whole"
+    amount_unit: AmountUnit | tuple[AmountUnit, ...] = "whole"
     """What an amount counts. Cents are hundredths of any currency; minor units follow ISO 4217,
-    so that 499 is 4.99 USD but 499 JPY."""
+    so that 499 is 4.99 USD but 499 JPY. A list gives each of the amount's alternatives its own."""
     only: dict[Path, Values] = Field(default_factory=dict)
     """Skip events whose fields have other values than these, as in { type = ["purchase"] }."""
+    exclude: dict[Path, Values] = Field(default_factory=dict)
+    """Skip events that have any of these values, as in { environment = ["sandbox"] }."""
+    each: Path | Literal[False] = False
+    """A list whose elements are the events, for records that hold several."""
     date_order: Literal["auto", "day-first", "month-first"] = "auto"
     """How to read 01/02/2026. With "auto", a log's other dates must settle it."""
     decimal_mark: Literal["auto", ".", ","] = "auto"
@@ -83,30 +93,43 @@ class EventSettings(Section):
 
     @property
     def required(self) -> dict[str, str]:
-        """By setting, the fields that every event must have."""
-        paths = {"player": self.player, "time": self.time, "amount": self.amount}
+        """By setting, the fields that every event must have. Of a joined time, it is the first."""
+        time = self.time[0] if isinstance(self.time, tuple) else self.time
+        paths = {"player": self.player, "time": time, "amount": self.amount}
         return {setting: path for setting, path in paths.items() if path}
 
     @property
     def modelled(self) -> list[str]:
-        """Every field that the engine is given."""
-        return [path for key, path in self.named() if key not in ("only", "carry")]
+        """Every field that the engine learns from."""
+        return [path for key, path in self.named() if key not in ("only", "exclude", "carry")]
 
     def named(self) -> list[tuple[str, str]]:
         """Every field that is read, after the key that names it."""
-        single: tuple[str, ...] = ("player", "time", "amount", "id", "type", "currency")
-        single += ("item", "quantity", "counterparty")
-        several = ("links", "carry", "numeric", "categorical", "only")
-        pairs = [(key, getattr(self, key)) for key in single if getattr(self, key)]
-        return pairs + [(key, path) for key in several for path in getattr(self, key)]
+        keys = "player time amount id type currency item quantity counterparty links carry numeric"
+        pairs = []
+        for key in (*keys.split(), "categorical", "only", "exclude"):
+            paths = getattr(self, key) or ()
+            pairs += [(key, path) for path in ([paths] if isinstance(paths, str) else paths)]
+        return pairs
 
     @model_validator(mode="after")
     def _check_features(self) -> Self:
         features = [*self.numeric, *self.categorical]
         if len(features) > MAX_FEATURES:
             raise ValueError(f"numeric and categorical may name {MAX_FEATURES} fields in all")
-        if repeated := [path for path in features if features.count(path) > 1]:
-            raise ValueError(f"numeric and categorical name {repeated[0]!r} twice")
+        lists = {"numeric and categorical": features, "links": self.links, "carry": self.carry}
+        for keys, paths in lists.items():
+            if repeated := [path for path in paths if paths.count(path) > 1]:
+                raise ValueError(f"{repeated[0]!r} is named twice in {keys}")
+        return self
+
+    @model_validator(mode="after")
+    def _check_amount(self) -> Self:
+        if self.amount_per_unit and not self.quantity:
+            raise ValueError("amount_per_unit needs quantity, the field to multiply the amount by")
+        units, count = self.amount_unit, len((self.amount or "").split(OR))
+        if isinstance(units, tuple) and len(units) != count:
+            raise ValueError(f"amount_unit lists {len(units)} units, but amount has {count} paths")
         return self
 
 

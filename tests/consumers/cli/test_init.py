@@ -122,8 +122,10 @@ def test_it_asks_what_the_sample_cannot_settle(guess, tmp_path):
     assert "country has text that is not UTF-8" in guess.text
 
 
-def test_it_finds_values_in_lists_and_the_events_to_keep(guess):
-    events = guess(ROOT / "config" / "vendors" / "firebase.jsonl")
+def test_it_finds_values_in_lists_and_the_events_to_keep(guess, tmp_path):
+    sample = (ROOT / "config" / "vendors" / "firebase.jsonl").read_bytes().splitlines(True)
+    (tmp_path / "purchases").write_bytes(b"".join(sample[:5]))
+    events = guess(tmp_path / "purchases")
     assert events.amount == "event_params[key=price].value.int_value"
     assert (events.amount_unit, events.only) == ("micros", {"event_name": ("in_app_purchase",)})
 

@@ -152,6 +152,12 @@ def test_a_label_may_not_be_modelled():
     [
         {"amount": "a[k=v"},
         {"player": " "},
+        {"amount": "price | "},
+        {"amount_per_unit": True},
+        {"amount": "a | b", "amount_unit": ["cents"]},
+        {"time": []},
+        {"links": ["card", "card"]},
+        {"links": [f"f{i}" for i in range(17)]},
         {"numeric": ["country"]},
         {"only": {"a": {"b": 1}}},
         {"numeric": [f"f{i}" for i in range(200)]},
