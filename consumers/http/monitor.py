@@ -64,7 +64,8 @@ class Monitor:
         self._exits = ExitStack()
 
     def __enter__(self) -> Self:
-        self.url = self._exits.enter_context(serving(self._answer, self._settings.http))
+        http = self._settings.http
+        self.url = self._exits.enter_context(serving(self._answer, http.host, http.port, "http"))
         log.info("serving metrics and the status page", extra={"url": self.url})
         return self
 

@@ -12,7 +12,6 @@ from waitress import wasyncore
 from waitress.server import BaseWSGIServer, create_server
 
 from stream_gmm.errors import StreamGMMError
-from stream_gmm.settings.http import HttpSettings
 
 THREADS = 4
 CONNECTIONS = 200
@@ -24,8 +23,8 @@ logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
 
 @contextmanager
-def serving(application: WSGIApplication, settings: HttpSettings) -> Iterator[str]:
-    """Serve in the background, and give the URL.
+def serving(application: WSGIApplication, host: str, port: int, section: str) -> Iterator[str]:
+    """Serve in the background, and give the URL. `section` is where the address was set.
 
     One thread does all reading and writing without blocking, so a stuck client holds a socket
     until it times out, and never one of the threads that answer.
@@ -36,7 +35,7 @@ def serving(application: WSGIApplication, settings: HttpSettings) -> Iterator[st
         # requests whose answers it never reads, which would block a thread on a full buffer.
         lambda request, respond: iter(application(request, respond)),
         map=channels,
-        sockets=[_listen(settings)],
+        sockets=[_listen(host, port, section)],
         threads=THREADS,
         connection_limit=CONNECTIONS,
         channel_timeout=IDLE_SECONDS,
@@ -64,14 +63,14 @@ def serving(application: WSGIApplication, settings: HttpSettings) -> Iterator[st
         wasyncore.close_all(channels)
 
 
-def _listen(settings: HttpSettings) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+def _listen(host: str, port: int, section: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family)
+        return socket.create_server((host, port), family=family)
     except OSError as error:
         raise StreamGMMError(
-            f"Cannot serve HTTP on {_address(settings.host, settings.port)}: {error.strerror}. "
-            "Change http.port (0 takes any free one) or http.host."
+            f"Cannot serve HTTP on {_address(host, port)}: {error.strerror}. "
+            f"Change {section}.port (0 takes any free one) or {section}.host."
         ) from error
 
 

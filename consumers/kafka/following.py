@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from stream_gmm.decoding import Records
 
-from .client import METADATA_SECONDS, Admin, BrokerError, Offsets, OutOfRange, Reader
+from .client import BATCH_BYTES, METADATA_SECONDS, Admin, BrokerError, Offsets, OutOfRange, Reader
 from .reading import NO_RECORDS
 from .topics import bounds_of, existing
 
@@ -32,12 +32,12 @@ class Follower:
         self._reading: set[int] = set()
         self._next_look = 0.0
 
-    def poll(self, seconds: float = 0) -> Records:
+    def poll(self, seconds: float = 0, budget: int = BATCH_BYTES) -> Records:
         """Whatever has arrived. Each partition is in order."""
         with self._reseeking():
             if time.monotonic() >= self._next_look:
                 self._look()
-            records = self._reader.poll(seconds)
+            records = self._reader.poll(seconds, budget)
             self.offsets |= self._reader.positions()
             return records
         return NO_RECORDS

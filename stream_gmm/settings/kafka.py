@@ -31,6 +31,10 @@ class KafkaSettings(Section):
     """Where alerts go."""
     dead_letter_topic: TopicName = "player-transactions.rejected"
     """Where rejected records go."""
+    incidents_topic: TopicName = "player-transactions.incidents"
+    """Where incidents go, as they open and change."""
+    feedback_topic: TopicName = "player-transactions.feedback"
+    """Where the console puts verdicts, and other systems put labels, for the workers to read."""
     client: Literal["kafka-python", "librdkafka"] = "kafka-python"
     """The client library. librdkafka is several times faster, and needs the extra of that name."""
     timeout_seconds: int = Field(30, ge=1, le=120)
@@ -76,10 +80,9 @@ class KafkaSettings(Section):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        if len({self.topic, self.alerts_topic, self.dead_letter_topic, self.model_topic}) < 4:
-            raise ValueError(
-                f"topic, alerts_topic, dead_letter_topic and {self.model_topic} must all differ"
-            )
+        keys = ["topic", "alerts_topic", "dead_letter_topic", "incidents_topic", "feedback_topic"]
+        if len({self.model_topic, *(getattr(self, key) for key in keys)}) <= len(keys):
+            raise ValueError(f"{', '.join(keys)} and {self.model_topic} must all differ")
         credentials = self.sasl_username, self.sasl_password.get_secret_value()
         if "SASL" in self.security_protocol and not all(credentials):
             raise ValueError(f"{self.security_protocol} needs sasl_username and sasl_password")

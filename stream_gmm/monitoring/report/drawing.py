@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Callable, Sequence
 from threading import Lock
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -20,6 +21,7 @@ Trace = tuple[str, Floats, Floats]
 WIDTH, _HEIGHT = 480, 220
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 22, 10, 26
 """Margins. All these lengths are in points, of which Matplotlib has 72 to the inch."""
+_SETTINGS: Any = {"svg.fonttype": "none", "path.simplify": False}
 _CLASS = "class:"
 _one_at_a_time = Lock()
 """Matplotlib's settings and fonts are shared by all threads."""
@@ -31,7 +33,7 @@ def draw(traces: Sequence[Trace], x_ticks: Ticks, y_ticks: Ticks, width: int = W
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    with _one_at_a_time, rc_context({"svg.fonttype": "none"}), io.StringIO() as svg:
+    with _one_at_a_time, rc_context(_SETTINGS), io.StringIO() as svg:
         figure = Figure(figsize=(width / 72, _HEIGHT / 72), frameon=False)
         area = np.array([_LEFT, _BOTTOM, width - _LEFT - _RIGHT, _HEIGHT - _BOTTOM - _TOP])
         axes = figure.add_axes(tuple(area / [width, _HEIGHT, width, _HEIGHT]), frameon=False)
@@ -60,10 +62,20 @@ def _bare(svg: str) -> Markup:
     return Markup(" ".join(ElementTree.tostring(root, encoding="unicode").split()))
 
 
-def bars(role: str, starts: Floats, width: float, heights: Floats) -> Trace:
+def bars(role: str, starts: Floats, width: float | Floats, heights: Floats) -> Trace:
     """The outline of a bar at each start, with a little room between neighbours."""
-    corners = np.add.outer(starts, np.multiply([0.07, 0.07, 0.93, 0.93], width))
+    corners = starts[:, None] + np.outer(width, [0.07, 0.07, 0.93, 0.93])
     return role, corners.ravel(), np.outer(heights, [0, 1, 1, 0]).ravel()
+
+
+def steps(role: str, edges: Floats, heights: Floats) -> Trace:
+    """A line that holds each height from one edge to the next."""
+    return role, edges.repeat(2)[1:-1], heights.repeat(2)
+
+
+def dots(role: str, x: Floats, y: Floats) -> Trace:
+    """Lines of no length, whose round ends the style sheet makes into dots."""
+    return role, x.repeat(3), np.outer(y, [1, 1, np.nan]).ravel()
 
 
 def round_ticks(low: float, high: float, label: Callable[[float], str]) -> Ticks:

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from ...segments.descriptions import Segment
 from ..backtest import BacktestResult
 from .amount_chart import AmountChart
-from .drawing import draw, round_ticks
+from .drawing import dots, draw, round_ticks
 from .page import Page
 from .time_charts import TimeCharts
 from .vitals import Vitals
@@ -77,6 +77,6 @@ def _precision_chart(result: BacktestResult) -> Markup:
     recall, precision = result.curve.T
     traces = [("model", np.append(0, recall.repeat(2)[:-1]), precision.repeat(2))]
     if result.precision is not None:
-        traces.append(("threshold", np.full(2, result.recall), np.full(2, result.precision)))
+        traces.append(dots("threshold", np.array([result.recall]), np.array([result.precision])))
     ticks = round_ticks(0, 1, percent)
     return draw(traces, ticks, ticks)

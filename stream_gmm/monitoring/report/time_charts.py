@@ -3,9 +3,8 @@
 import numpy as np
 from markupsafe import Markup
 
-from ...columns.arrays import Floats
 from ...events.durations import DAY, HOUR, MINUTE
-from .drawing import Ticks, Trace, bars, draw, round_ticks
+from .drawing import Ticks, Trace, bars, draw, round_ticks, steps
 from .timeline import Buckets
 from .wording import brief, day, moment, span
 
@@ -49,7 +48,7 @@ class TimeCharts:
 
     def flags(self, alert_rate: float) -> Markup:
         flags = bars("flags", self._edges[:-1], self._width, self._flagged)
-        return self._counts(flags, self._steps("expected", self._events * alert_rate))
+        return self._counts(flags, steps("expected", self._edges, self._events * alert_rate))
 
     def likelihood(self) -> Markup | None:
         ordinary = self._events - self._flagged
@@ -60,26 +59,24 @@ class TimeCharts:
         mean = -self._scores / np.where(enough, ordinary, np.nan)
         # Some room above and below, lest noise in a steady stream look like drama.
         ticks = round_ticks(np.nanmin(mean) - 0.5, np.nanmax(mean) + 0.5, brief)
-        return draw([self._steps("model", mean)], self._ticks(), ticks)
+        return draw([steps("model", self._edges, mean)], self._ticks(), ticks)
 
     def _counts(self, *traces: Trace) -> Markup:
         most = max(5, *(heights.max() for _, _, heights in traces))
         return draw(traces, self._ticks(), round_ticks(0, most, brief))
 
-    def _steps(self, role: str, heights: Floats) -> Trace:
-        return role, self._edges.repeat(2)[1:-1], heights.repeat(2)
-
     def _ticks(self) -> Ticks:
         first, last = self._edges[0], self._edges[-1]
-        ticks = _calendar_ticks(first, last) if self._dated else round_ticks(first, last, brief)
+        ticks = calendar_ticks(first, last) if self._dated else round_ticks(first, last, brief)
         return {at: label for at, label in ticks.items() if first <= at <= last}
 
 
-def _calendar_ticks(first: float, last: float) -> Ticks:
+def calendar_ticks(first: float, last: float) -> Ticks:
+    """Round times, from one at or before `first` up to `last`."""
     unit, step, pattern = next(
         (unit, step, pattern)
-        for unit, seconds, steps, pattern in _CALENDAR
-        for step in steps
+        for unit, seconds, sizes, pattern in _CALENDAR
+        for step in sizes
         if (last - first) / (seconds * step) < _MOST_TICKS
     )
     kind = f"datetime64[{unit}]"

@@ -10,8 +10,8 @@ from ...detection.verdicts import Verdicts
 from ...events.durations import DAY, HOUR, MINUTE
 
 # Each width is a multiple of the one before, so that buckets merge exactly.
-_SECONDS = [1, 5, 15, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY]
-_SECONDS += [7 * DAY << doublings for doublings in range(40)]
+BAR_SECONDS = [1, 5, 15, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY]
+BAR_SECONDS += [7 * DAY << doublings for doublings in range(40)]
 _EVENTS = [step * 10**power for power in range(18) for step in (1, 5)]
 
 _KEPT, _SHOWN = 4096, 100
@@ -30,7 +30,7 @@ class Buckets:
 
     def widths(self) -> list[int]:
         """This width and those it can grow to."""
-        return [width for width in (_SECONDS if self.dated else _EVENTS) if width >= self.width]
+        return [width for width in (BAR_SECONDS if self.dated else _EVENTS) if width >= self.width]
 
     def merged(self, width: int) -> "Buckets":
         starts, places = np.unique(self.starts // width * width, return_inverse=True)

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from ...events.durations import DAY, HOUR, MINUTE, WEEK
+from ...incidents.incident import Incident
 
 _MAGNITUDES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 _SPANS = ((WEEK, "week"), (DAY, "day"), (HOUR, "hour"), (MINUTE, "minute"), (1, "second"))
@@ -103,7 +104,26 @@ def when(time: datetime | float, zone: tzinfo = UTC, *, seconds: bool = False) -
     return f"{day(local)}, {local:%H:%M{':%S' * seconds} %Z}"
 
 
+def odds(p_value: float) -> str:
+    """
+    >>> odds(0.00081), odds(3e-7), odds(0)
+    ('1 in 1,200', '1 in 3.3 million', 'under 1 in a billion')
+    """
+    if p_value <= 1e-9:
+        return "under 1 in a billion"
+    events = float(f"{1 / p_value:.2g}")
+    return f"1 in {count(events)}" if events < 1e6 else f"1 in {events / 1e6:,g} million"
+
+
+def stake(incident: Incident) -> str:
+    """In dollars or, where no real money moved, the largest sum in any one currency."""
+    if incident.at_stake:
+        return money(incident.at_stake, "USD")
+    sums = [(max(m.money_in, m.money_out, m.traded), m.currency or "") for m in incident.money]
+    return money(*max(sums)) if sums else ""
+
+
 FILTERS = {
     each.__name__: each
-    for each in (brief, count, day, duration, money, percent, plural, when, words)
+    for each in (brief, count, day, duration, money, odds, percent, plural, stake, when, words)
 }
