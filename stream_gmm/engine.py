@@ -1,15 +1,18 @@
 """The whole product, with no input or output: events go in and verdicts come out."""
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import Protocol
 
 from .columns.arrays import State
+from .columns.conforming import conform
 from .detection import Detector
 from .detection.verdicts import Verdicts
 from .detection.warmup import Warmup
 from .events.batch import EventBatch
 from .events.currencies import Currencies, Unit
 from .events.duplicates import RecentEvents
+from .events.rates import Rates
 from .events.roles import Roles
 from .features.players import PlayerTable
 from .monitoring.status import Status
@@ -40,13 +43,14 @@ class Engine:
     """Verdicts depend on the settings and the order of events, not on batches or restarts."""
 
     def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._recent = RecentEvents(settings.players.duplicate_window)
         self._warmup = Warmup(settings.detection.warmup_events)
         self._players = PlayerTable(settings.players.max_players)
-        self._currencies = Currencies(settings.currencies.rates, settings.currencies.default)
-        self._roles = Roles(settings.events.roles)
+        rates = Rates(settings.currencies.rates, settings.currencies.default)
+        self._currencies, self._roles = Currencies(rates), Roles(settings.events.roles, rates)
         self._detector = Detector(settings, self._players)
-        self.segments = Segmentation(settings, self._players)
+        self.segments = Segmentation(settings, self._players, rates)
         self._learners: dict[str, Learner] = {
             "currencies": self._currencies,
             "detector": self._detector,
@@ -57,7 +61,9 @@ class Engine:
 
     def process(self, events: EventBatch) -> list[Verdicts]:
         """Judge these events, with any that the warm-up held back and can now let go."""
-        fresh = self._recent.drop_duplicates(events)
+        events = self._roles.assign(events)
+        repeats = self._recent.repeats(events)
+        fresh = events.take(~repeats) if repeats.any() else events
         self.duplicates += len(events) - len(fresh)
         if self.ready and not self.held:
             return list(self._judge(fresh)) if len(fresh) else []
@@ -67,19 +73,20 @@ class Engine:
 
     def finish(self) -> list[Verdicts]:
         """Judge whatever the warm-up still holds, as at the end of a short log."""
-        return [verdicts for held in self._warmup.release() for verdicts in self._judge(held)]
+        held = map(self._roles.assign, self._warmup.release())  # The roles may have changed.
+        return [verdicts for events in held for verdicts in self._judge(events)]
 
     def _judge(self, batch: EventBatch) -> Iterator[Verdicts]:
         """Judge each event by what came before it, then learn from it."""
-        batch = self._roles.assign(self._currencies.convert(batch))
-        for events, players in self._players.admit(batch):
+        self._roles.count_unsure(batch)
+        for events, players in self._players.admit(self._currencies.convert(batch)):
             verdicts = self._detector.judge_then_learn(events, players)
             self.segments.observe(events, players)
             yield verdicts
 
     @property
     def unit(self) -> Unit:
-        return self._currencies.unit
+        return self._currencies.unit(self.segments.spend.worth)
 
     @property
     def ready(self) -> bool:
@@ -99,17 +106,19 @@ class Engine:
     def partition_changes(self) -> int:
         return self._players.partition_changes
 
-    def status(self) -> Status:
-        """It surveys the players, which takes some milliseconds."""
+    def status(self, thorough: bool = False) -> Status:
+        """It surveys the players, which takes some milliseconds, or longer if `thorough`."""
         unit, ready = self.unit, self.ready
         return Status(
             warmup_progress=1.0 if ready else self.held / self._warmup.size,
             model=self._detector.status(unit) if ready else None,
-            segments=self.segments.status(unit),
+            segments=self.segments.status(unit, thorough),
             unit=unit,
             players=self.players,
             evictions=self._players.evictions,
             partition_changes=self.partition_changes,
+            unsure_types=dict(self._roles.unsure),
+            unrated_currencies=self._currencies.unrated,
         )
 
     def unjudged_offsets(self) -> dict[int, int]:
@@ -121,10 +130,12 @@ class Engine:
 
     def adopt(self, model: State) -> None:
         """Replace the model, keeping the players."""
+        model = conform(model, self._blank_state["model"])
         for name, learner in self._learners.items():
             learner.adopt(model[name])
 
     def merge(self, model: State, share: float) -> None:
+        model = conform(model, self._blank_state["model"])
         for name, learner in self._learners.items():
             learner.merge(model[name], share)
 
@@ -134,11 +145,19 @@ class Engine:
             "learning": {name: learner.state() for name, learner in self._learners.items()},
             "players": self._players.state(),
             "recent": self._recent.state(),
+            "roles": self._roles.state(),
             "warmup": self._warmup.state(),
         }
 
+    @cached_property
+    def _blank_state(self) -> State:
+        """Whatever a saved state lacks, because it is from an earlier release, comes from here."""
+        return Engine(self._settings).state()
+
     def restore(self, state: State, partitions: Collection[int] | None = None) -> None:
         """Make a new engine go on from `state`: for all partitions, or for these."""
+        state = conform(state, self._blank_state)
+        self._roles.restore(state["roles"])
         self.adopt(state["model"])
         for name, learner in self._learners.items():
             learner.restore(state["learning"][name])
@@ -146,6 +165,7 @@ class Engine:
 
     def absorb(self, state: State, partitions: Collection[int] | None = None) -> None:
         """Take over these partitions' players from another engine's state."""
+        state = conform(state, self._blank_state)
         self._players.absorb(state["players"], partitions)
         self._recent.absorb(state["recent"], partitions)
         self._warmup.absorb(state["warmup"], partitions)

@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 _HEADER = (
     "player_id,segment,churn_probability,revenue_at_risk,segment_name,membership,"
-    "transactions,spend,recent_spend,active_days,recency_days,tenure_days,currency\n"
+    "transactions,spend,recent_spend,active_days,recency_days,tenure_days,currency,paid,returned\n"
 )
 _AT_ONCE = 8192
 
@@ -29,7 +29,7 @@ def write_players(engine: Engine, file: TextIO, rows: Ints | None = None) -> Non
     segments, unit = engine.segments, engine.unit
     if segments.obstacle:
         _log.warning("churn is not known", extra={"cause": segments.obstacle})
-    named = {each.id: each.description.partition(":")[0] for each in segments.status(unit)}
+    named = {each.id: each.name for each in segments.status(unit, thorough=True)}
     names = Texts.of([named.get(segment, "") for segment in range(SEGMENTS)])
     file.write(_HEADER)
     for outlook in _outlooks(engine, rows):
@@ -53,6 +53,8 @@ def _columns(outlook: ChurnForecast, names: Texts, unit: Unit) -> list[Column]:
         players.recency.round(2),
         players.tenure.round(2),
         Texts.of([as_text(unit.name)]).take(np.zeros_like(segment)),
+        _money(outlook.paid / unit.dollars),
+        _money(outlook.returned / unit.dollars),
     ]
 
 

@@ -40,6 +40,9 @@ class Summary:
             "players": status.players,
             "evictions": status.evictions,
             "currency": status.unit.name or None,
+            "unsure_types": status.unsure_types,
+            "unrated_currencies": status.unrated_currencies,
+            "churn_rate": status.churn_rate,
             "segments": [asdict(segment) for segment in status.segments],
             "seconds": round(time.perf_counter() - self._started, 3),
         }
@@ -54,6 +57,7 @@ class Summary:
             f"Read {self._tally.read:,} records in {time.perf_counter() - self._started:.1f} s": (
                 _counts(self._tally, status)
             ),
+            "Money": _money(status),
             "Against the labels": _figures(self._backtest.result()) if self._backtest else [],
             "Worst incidents": [_incident(each) for each in self._incidents.listed[:_SHOWN]],
             "Segments that spend most": [_segment(segment) for segment in segments],
@@ -81,6 +85,20 @@ def _counts(tally: Tally, status: Status) -> list[str]:
     return [f"{name:10} {count:>11,}  {note}".rstrip() for name, count, note in rows]
 
 
+def _money(status: Status) -> list[str]:
+    paid = sum(each.paid for each in status.segments)
+    returned = sum(each.returned for each in status.segments)
+    unit, about = status.unit.name, "about " * any(each.estimated for each in status.segments)
+    into, out = (f"{about}{total:,.2f} {unit}".strip() for total in (paid, returned))
+    lines = [f"Players paid {into}, and got back {out}"] if paid or returned else []
+    if status.unsure_types:
+        types = ", ".join(f"{name} ({count:,})" for name, count in status.unsure_types.items())
+        lines.append(f"Not in events.roles, so not spend unless the only type: {types}")
+    if unrated := [name for name in status.unrated_currencies if name != unit]:
+        lines.append(f"Left out of spend, with no rate in currencies.rates: {', '.join(unrated)}")
+    return lines
+
+
 def _figures(result: BacktestResult) -> list[str]:
     figures = {
         "ROC-AUC": result.roc_auc,
@@ -102,4 +120,5 @@ def _incident(incident: Incident) -> str:
 
 def _segment(segment: Segment) -> str:
     churn = "not known yet" if segment.churn_rate is None else f"{segment.churn_rate:.0%}"
-    return f"{segment.players:>9,.0f} players, churn {churn}: {segment.description}"
+    players = f"{'~' * segment.estimated}{segment.players:,.0f}"
+    return f"{players:>9} players, churn {churn}: {segment.description}"

@@ -1,15 +1,18 @@
-"""Puts amounts in all currencies on one scale: roughly, US dollars."""
+"""Puts real money on one scale, roughly US dollars, and counts how often each currency is used."""
 
-import math
-from collections.abc import Mapping
+import logging
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..columns.arrays import Floats, Ints, State
+from ..columns.arrays import Floats, Ints, Keys, State
 from ..columns.compiled import compiled
+from ..columns.texts import Texts
 from .batch import EventBatch
-from .exchange_rates import UNITS_PER_DOLLAR, is_real
+from .rates import Rank, Rates
+
+_log = logging.getLogger(__name__)
 
 _MAX_COUNTED = 512
 _UNNAMED = 0
@@ -17,48 +20,57 @@ _UNNAMED = 0
 
 @dataclass(frozen=True)
 class Unit:
-    """The currency in which money is shown: the one that most events use."""
+    """The currency in which money is shown: the most used of those that count as spend."""
 
     name: str
     """Empty where events name no currency."""
     dollars: float
-    """What one of it is on the scale of `EventBatch.dollars`."""
+    """What one of it is on the scale of the models, which for real money is US dollars."""
 
 
 class Currencies:
-    """Rates are fixed, so that all workers and snapshots agree on what an amount is worth.
-
-    All that is learned is how often each currency is used.
-    """
-
-    def __init__(self, rates: Mapping[str, float], default: str) -> None:
-        self._rates = {name: 1 / units for name, units in UNITS_PER_DOLLAR.items()}
-        self._rates |= {name: rate for name, rate in rates.items() if is_real(name)}
-        self._default = default
+    def __init__(self, rates: Rates) -> None:
+        self._rates = rates
+        self._named: set[str] = set()
         self.adopt({"uses": {}})
 
+    def unit(self, worth: Callable[[Keys], Floats]) -> Unit:
+        """`worth` is 0 for a currency that does not count as spend."""
+        names = list(self._places)
+        worths = worth(Texts.of(names).keys)
+        place = int(np.where(worths > 0, self._uses[: len(names)], -1).argmax())
+        name = names[place] or self._rates.default
+        return Unit(name, float(worths[place]) or 1.0)
+
     @property
-    def unit(self) -> Unit:
-        name = list(self._places)[int(self._uses[:_MAX_COUNTED].argmax())] or self._default
-        return Unit(name, self._rates.get(name, 1.0))
+    def unrated(self) -> tuple[str, ...]:
+        """The real currencies in the stream that have no rate."""
+        return tuple(name for name in self._places if name and self._is_unrated(name))
 
     def convert(self, events: EventBatch) -> EventBatch:
         named, codes = events.currency.distinct()
-        names = [name or self._default for name in named]
+        names = list(named)
         places = np.array([self._place(name) for name in names], np.int64)[codes]
-        rates = np.array([self._rate(name) for name in names])[codes]
-        _count_uses(places, self._uses, self._counted_rates, rates)
+        rates = np.array([self._rates.dollars(name) for name in names])[codes]
+        _count_uses(places, self._uses, self._counted_rates, rates, not self._rates.default)
         return replace(events, dollars=events.amount * rates)
 
-    def _rate(self, name: str) -> float:
-        return self._rates.get(name, math.nan) if name else 1.0
+    def _is_unrated(self, name: str) -> bool:
+        return self._rates.rank(name) == Rank.UNRATED
 
     def _place(self, name: str) -> int:
         """Where the currency's uses are counted. Those that find no room share a last place."""
-        room = _MAX_COUNTED if name in self._rates else _MAX_COUNTED // 2
-        if name not in self._places and len(self._places) < room:
-            self._counted_rates[len(self._places)] = self._rate(name)
+        if name in self._places:
+            return self._places[name]
+        if len(self._places) < (_MAX_COUNTED if self._rates.rank(name) else _MAX_COUNTED // 2):
+            self._counted_rates[len(self._places)] = self._rates.dollars(name)
             self._places[name] = len(self._places)
+            if self._is_unrated(name) and name not in self._named:
+                self._named.add(name)
+                _log.warning(
+                    "a real currency has no rate, so it cannot be added to others",
+                    extra={"currency": name, "remedy": "give it one in currencies.rates"},
+                )
         return self._places.get(name, _MAX_COUNTED)
 
     def model(self) -> State:
@@ -83,8 +95,8 @@ class Currencies:
 
 
 @compiled
-def _count_uses(places: Ints, uses: Floats, counted_rates: Floats, rates: Floats) -> None:
-    """Count each event, and give one that names no currency the rate of the most used so far."""
+def _count_uses(places: Ints, uses: Floats, known: Floats, rates: Floats, follow: bool) -> None:
+    """Count each event. With `follow`, one that names no currency is in the most used so far."""
     leader = 0
     for place in range(_MAX_COUNTED):
         if uses[place] > uses[leader]:
@@ -93,5 +105,5 @@ def _count_uses(places: Ints, uses: Floats, counted_rates: Floats, rates: Floats
         uses[place] += 1
         if place < _MAX_COUNTED and (uses[place], leader) > (uses[leader], place):
             leader = place
-        if place == _UNNAMED:
-            rates[i] = counted_rates[leader]
+        if follow and place == _UNNAMED:
+            rates[i] = known[leader]

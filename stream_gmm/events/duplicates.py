@@ -4,9 +4,11 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..columns.arrays import Bools, Ints, Keys, State
+from ..columns.arrays import Bools, Floats, Ints, Keys, State
+from ..columns.compiled import compiled
 from ..columns.index import NOWHERE, KeyIndex, first_places
 from .batch import EventBatch
+from .roles import Role
 
 
 class _Generation:
@@ -15,22 +17,57 @@ class _Generation:
         self.partitions = np.zeros(size, np.int32)
 
 
+class _InheritedIds:
+    """The ids in a snapshot of format 1, which were kept with the player and nothing else."""
+
+    def __init__(self) -> None:
+        self._index, self._until, self._left = KeyIndex(0), 0.0, 0
+
+    def mark(self, events: EventBatch, named: Ints, repeated: Bools) -> None:
+        """A reversal from after they were saved is no retry, whatever its id."""
+        if not self._left:
+            return
+        named = named[: self._left]
+        keys = events.event_id.keys[named] * np.uint64(3) + events.player.keys[named]
+        new = (events.role[named] == Role.REVERSAL) & (events.time[named] > self._until)
+        repeated[named] |= (self._index.find(keys) != NOWHERE) & ~new
+        self._left -= len(named)
+        if not self._left:
+            self._index = KeyIndex(0)
+
+    def state(self) -> State:
+        return {"keys": self._index.keys.copy(), "until": self._until, "events_left": self._left}
+
+    def absorb(self, state: State) -> None:
+        keys = np.concatenate([self._index.keys, state["keys"]])
+        self._index = KeyIndex(len(keys))
+        self._index.add(keys)
+        self._until = max(self._until, state["until"])
+        self._left = max(self._left, state["events_left"])
+
+
 class RecentEvents:
     """Remembers at least the last `window` event ids, and at most twice as many.
 
-    An id counts together with its player: a retry repeats both, while ids that are unique only
-    within one player's events must not hide another's.
+    A retry repeats the whole event, so an id counts together with the player, type, currency, item
+    and direction. A refund may then bear its purchase's id, and so may each line of an order.
     """
 
     def __init__(self, window: int) -> None:
         self._older, self._newer = _Generation(window), _Generation(window)
         self._window = window
+        self._inherited = _InheritedIds()
 
-    def drop_duplicates(self, events: EventBatch) -> EventBatch:
+    def repeats(self, events: EventBatch) -> Bools:
+        """Remember these events, which have their roles, and say which have come before."""
+        repeated = np.zeros(len(events), np.bool_)
         named = np.flatnonzero(events.event_id.keys)
-        keys = events.event_id.keys[named] * np.uint64(3) + events.player.keys[named]
-        repeats = named[~self._remember(keys, events.partition[named])]
-        return events.take(np.delete(np.arange(len(events)), repeats)) if len(repeats) else events
+        if len(named):
+            texts = events.event_id, events.player, events.type, events.currency, events.item
+            keys = _identities(tuple(each.keys for each in texts), events.role, events.amount)
+            repeated[named] = ~self._remember(keys[named], events.partition[named])
+            self._inherited.mark(events, named, repeated)
+        return repeated
 
     def _remember(self, keys: Keys, partitions: Ints) -> Bools:
         """Say which keys are new."""
@@ -53,10 +90,12 @@ class RecentEvents:
         return {
             "keys": np.concatenate([each.index.keys for each in both]),
             "partitions": np.concatenate([each.partitions[: len(each.index)] for each in both]),
+            "inherited": self._inherited.state(),
         }
 
     def absorb(self, state: State, partitions: Collection[int] | None) -> None:
         """Take in saved ids: all, or those from these partitions."""
+        self._inherited.absorb(state["inherited"])
         keys, origins = state["keys"], state["partitions"]
         if partitions is not None:
             chosen = np.isin(origins, list(partitions))
@@ -70,3 +109,15 @@ class RecentEvents:
             np.concatenate([own["keys"], keys])[order],
             np.concatenate([own["partitions"], origins])[order],
         )
+
+
+@compiled
+def _identities(texts: tuple[Keys, ...], roles: Ints, amounts: Floats) -> Keys:
+    """Snapshots hold these. A reversal's amount counts, since a refund may come in parts."""
+    keys, bits = np.zeros(len(roles), np.uint64), amounts.view(np.uint64)
+    for i in range(len(keys)):
+        key = bits[i] if roles[i] == Role.REVERSAL else np.uint64(amounts[i] < 0)
+        for column in texts:
+            key = (key ^ (key >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15) + column[i]
+        keys[i] = key ^ (key >> np.uint64(29))
+    return keys

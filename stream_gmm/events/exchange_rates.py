@@ -24,7 +24,7 @@ UNITS_PER_DOLLAR: dict[str, float] = dict(
     CNH=7.2, CUC=1, KPW=900, RMB=7.2, SLL=23000, SVC=8.75, SYP=13000, VED=130, USDC=1, USDT=1,
 )
 
-_WITHOUT_RATE = """
+WITHOUT_RATE = """
     ATS BEF BYR CYP DEM EEK ESP FIM FRF GHC GRD IEP ITL LTL LUF LVL MRO MTL MZM NLG PTE ROL RUR SIT
     SKK STD TMM TRL VEB VEF ZMK ZWD ZWL BOV CHE CHW CLF COU MXV USN UYI UYW XAG XAU XDR XPD XPT
     BCH BNB BTC DOGE ETH LTC TRX XBT XMR XRP
@@ -42,4 +42,4 @@ MINOR_UNITS: dict[str, int] = dict(
 
 def is_real(code: str) -> bool:
     """Whether this is money outside the game. An event that names no currency is taken to be."""
-    return not code or code in UNITS_PER_DOLLAR or code in _WITHOUT_RATE
+    return not code or code in UNITS_PER_DOLLAR or code in WITHOUT_RATE

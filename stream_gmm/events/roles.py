@@ -1,6 +1,8 @@
 """What each type of event does with money: the user's table first, then its plain words."""
 
+import logging
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from enum import IntEnum
@@ -8,8 +10,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..columns.arrays import Floats
+from ..columns.arrays import Floats, State
 from .batch import EventBatch
+from .rates import Rank, Rates
+
+_log = logging.getLogger(__name__)
+
+_MOST_NAMED = 20
+_OTHERS = "(others)"
 
 
 class Role(IntEnum):
@@ -35,7 +43,7 @@ _PLAIN_WORDS = {
     Role.PAYOUT: "withdraw withdrawal withdrawn cashout payout",
     Role.SOURCE: """source reward bonus earn earning win won winning prize jackpot loot drop grant
         faucet mint sell sold cashback compensation""",
-    Role.SINK: "sink spend spent bet wager stake craft crafting upgrade repair consume burn tax",
+    Role.SINK: "sink spend spent bet wager stake craft crafting repair consume burn",
     Role.SENT: "send sent",
     Role.RECEIVED: "receive",
     Role.NONE: """fail failure decline denied reject error pending attempt request initiate abandon
@@ -115,23 +123,52 @@ def _undoing(words: list[str]) -> Role:
 
 
 class Roles:
-    def __init__(self, table: Mapping[str, str]) -> None:
+    def __init__(self, table: Mapping[str, str], rates: Rates | None = None) -> None:
         self._table = {name: Role[role.upper()] for name, role in table.items()}
+        self._rates = rates or Rates({})
+        self.unsure: Counter[str] = Counter()
+        """How many events there have been of each type whose role is in doubt."""
 
     def of(self, name: str) -> Role:
         return self._table[name] if name in self._table else default_role(name)
 
     def assign(self, events: EventBatch) -> EventBatch:
-        """Give converted events their roles. A negative payment of real money is a reversal.
+        """A negative payment of real money is a reversal.
 
         In a game's own currency the sign more often shows the change to the player's wallet.
         """
         types, codes = events.type.distinct()
         roles = np.array([self.of(name) for name in types], np.int64)[codes]
         if (negative := events.amount < 0).any():
-            negative &= (events.dollars < 0) | (events.type.lengths == 0)
+            ranks = self._rates.table["rank"][self._rates.rows(events.currency.keys)]
+            negative &= (ranks >= Rank.UNRATED) | (events.type.lengths == 0)
             roles[negative & (roles == Role.PAYMENT)] = Role.REVERSAL
         return replace(events, role=roles)
+
+    def count_unsure(self, events: EventBatch) -> None:
+        if events.role.all():
+            return
+        types, codes = events.type.take(events.role == Role.UNSURE).distinct()
+        counts = np.bincount(codes).tolist()
+        for place in range(len(types)):
+            name = types[place][:100]
+            if name not in self.unsure and len(self.unsure) >= _MOST_NAMED:
+                name = _OTHERS
+            elif name not in self.unsure:
+                _log.warning(
+                    "the role of a type is in doubt: it is judged, but is not spend unless it is "
+                    "the only type",
+                    extra={"type": name, "remedy": "give it a role in events.roles"},
+                )
+            self.unsure[name] += counts[place]
+
+    def state(self) -> State:
+        return {"unsure": dict(self.unsure)}
+
+    def restore(self, state: State) -> None:
+        """A type that has since been given a role is no longer in doubt."""
+        doubts = state["unsure"].items()
+        self.unsure = Counter({name: count for name, count in doubts if not self.of(name)})
 
 
 def net_spend(events: EventBatch) -> Floats:

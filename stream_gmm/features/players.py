@@ -1,14 +1,20 @@
 """One bounded table of players, in which history and churn each keep their own records."""
 
+import logging
 from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 
-from ..columns.arrays import Ints, Keys, Rows, State
+from ..columns.arrays import Bools, Ints, Keys, Rows, State
 from ..columns.compiled import AHEAD, compiled, prefetch
 from ..columns.index import NOWHERE, KeyIndex, first_places
 from ..events.batch import EventBatch
+
+_log = logging.getLogger(__name__)
+
+UNPLACED = -1
+"""The partition of a player who is known from imported history, and not yet from the topic."""
 
 _PRESENCE = np.dtype([("seen", np.int64), ("partition", np.int32)])
 _EVICTED_AT_ONCE = 1 / 64
@@ -29,6 +35,8 @@ class PlayerTable:
         self._events = 0
         self.evictions = 0
         self.partition_changes = 0
+        self.counts_unplaced = True
+        """Every worker holds the unplaced players, so only one may count them."""
         self._columns["id"] = np.zeros(0, np.dtypes.StringDType())
         self.add_column("presence", _PRESENCE)
 
@@ -51,6 +59,10 @@ class PlayerTable:
     def rows_of(self, keys: Keys) -> Ints:
         """Each player's row, or `NOWHERE`."""
         return self._index.find(keys)
+
+    def counted_rows(self) -> Ints:
+        """The rows of the players that this worker reports on."""
+        return np.flatnonzero(self.counts_unplaced | (self["presence"]["partition"] != UNPLACED))
 
     def admit(self, events: EventBatch) -> Iterator[tuple[EventBatch, Ints]]:
         """Yield the events with their players' rows, in parts where players must be evicted."""
@@ -84,16 +96,23 @@ class PlayerTable:
 
     def _evict(self) -> None:
         count = max(1, int(len(self) * _EVICTED_AT_ONCE))
-        size = len(self) - count
         idle = np.zeros(len(self), np.bool_)
         idle[np.argpartition(self["presence"]["seen"], count - 1)[:count]] = True
-        vacated, moving = np.flatnonzero(idle[:size]), size + np.flatnonzero(~idle[size:])
+        self._remove(idle)
+        self.evictions += count
+
+    def forget(self, keys: Keys) -> None:
+        if (leaving := np.isin(self.keys, keys)).any():
+            self._remove(leaving)
+
+    def _remove(self, leaving: Bools) -> None:
+        size = len(self) - np.count_nonzero(leaving)
+        vacated, moving = np.flatnonzero(leaving[:size]), size + np.flatnonzero(~leaving[size:])
         keys = self._index.keys
         for column in (keys, *self._columns.values()):
             column[vacated] = column[moving]
-            column[size : size + count] = np.zeros(1, column.dtype)
+            column[size : len(leaving)] = np.zeros(1, column.dtype)
         self._index.reset(keys[:size])
-        self.evictions += count
 
     def state(self) -> State:
         return {
@@ -101,31 +120,40 @@ class PlayerTable:
             "columns": {name: self[name].copy() for name in self._columns},
             "events": self._events,
             "evictions": self.evictions,
-            "strays": self.partition_changes,
+            "partition_changes": self.partition_changes,
         }
 
-    def absorb(self, state: State, partitions: Collection[int] | None) -> None:
-        """Take in saved players: all, or those last seen on these partitions."""
+    def absorb(self, state: State, partitions: Collection[int] | None) -> Keys:
+        """Take in saved players: all, or the unplaced and those last seen on these partitions.
+
+        Give the keys of those taken. A column that was not saved starts at zero.
+        """
         presence = state["columns"]["presence"]
         chosen = np.arange(len(presence))
         if partitions is not None:
-            chosen = chosen[np.isin(presence["partition"], list(partitions))]
+            chosen = chosen[np.isin(presence["partition"], [UNPLACED, *partitions])]
         chosen = chosen[self._index.find(state["keys"][chosen]) == NOWHERE]
         surplus = max(0, len(self) + len(chosen) - self._capacity)
         if surplus:
+            _log.warning(
+                "dropped the longest idle players, since there are more than players.max_players",
+                extra={"dropped": surplus, "max_players": self._capacity},
+            )
             chosen = chosen[np.argsort(presence["seen"][chosen])[surplus:]]
         known = len(self)
         self._index.add(state["keys"][chosen])
         self._make_room_for_ids()
         for name, column in state["columns"].items():
-            self[name][known:] = column[chosen]
+            if name in self._columns and len(column):
+                self[name][known:] = column[chosen]
         # Line the two event counts up at their ends, so that idleness stays comparable.
         events = max(self._events, state["events"])
         self["presence"]["seen"][:known] += events - self._events
         self["presence"]["seen"][known:] += events - state["events"]
         self._events = events
         self.evictions = max(self.evictions, state["evictions"]) + surplus
-        self.partition_changes = max(self.partition_changes, state["strays"])
+        self.partition_changes = max(self.partition_changes, state["partition_changes"])
+        return self.keys[known:].copy()
 
 
 @compiled
@@ -135,7 +163,7 @@ def _mark_present(presence: Rows, rows: Ints, partitions: Ints, before: int) -> 
     for i in range(len(rows)):
         prefetch(presence, rows[min(i + AHEAD, len(rows) - 1)])
         player = presence[rows[i]]
-        partition_changes += player.seen > 0 and player.partition != partitions[i]
+        partition_changes += player.seen > 0 and player.partition not in (partitions[i], UNPLACED)
         player.seen = before + i + 1
         player.partition = partitions[i]
     return partition_changes

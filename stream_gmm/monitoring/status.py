@@ -1,6 +1,6 @@
 """A still picture of the engine, which metrics and pages may read from any thread."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..detection.status import ModelStatus
 from ..events.currencies import Unit
@@ -19,3 +19,15 @@ class Status:
     evictions: int
     partition_changes: int
     """Events that came on another partition than their player's last."""
+    unsure_types: dict[str, int] = field(default_factory=dict)
+    """Events by type, for up to twenty types whose role is in doubt, and then `(others)`."""
+    unrated_currencies: tuple[str, ...] = ()
+    """Real currencies in the stream that have no rate."""
+
+    @property
+    def churn_rate(self) -> float | None:
+        """The share expected to churn, of the players who were seen in the last horizon."""
+        leaving = [each.leaving_players for each in self.segments if each.leaving_players]
+        return (
+            sum(leaving) / sum(each.active_players for each in self.segments) if leaving else None
+        )

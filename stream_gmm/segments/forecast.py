@@ -7,17 +7,22 @@ from .summaries import Summaries
 
 
 class ChurnForecast(NamedTuple):
-    """Money is on the scale of `EventBatch.dollars`."""
+    """Divide money by `Unit.dollars` to have it in the stream's own currency."""
 
     ids: Rows
     transactions: Ints
-    spend: Floats
-    """In all, net of the money that went back to the player."""
+    paid: Floats
+    returned: Floats
+    """All that went back to the player, as refunds, chargebacks and withdrawals."""
     summaries: Summaries
     memberships: Floats
     """(players, segments)"""
     churn: Floats
     """The chance of no transaction in the next horizon; NaN while that is not known."""
+
+    @property
+    def spend(self) -> Floats:
+        return self.paid - self.returned
 
     @property
     def revenue_at_risk(self) -> Floats:

@@ -1,8 +1,4 @@
-"""What is kept of each player: totals, and running summaries in event time.
-
-An event that its clock does not believe is held in the player's record. It counts in the totals
-at once, and in the summaries when the clock gets there, so nothing is learned from a wrong date.
-"""
+"""What is kept of each player: totals, and running summaries of recency, frequency and money."""
 
 import math
 
@@ -11,7 +7,8 @@ import numpy as np
 from ..columns.arrays import Floats, Ints, Rows
 from ..columns.compiled import AHEAD, compiled, prefetch
 from ..events.durations import DAY
-from .clock import ERA, MONTH
+from .spend import ANY, Money, exchange, kind_of, observe, signed
+from .watermarks import ERA
 
 BUCKETS = 4
 """Spend is kept in buckets, this many to a horizon."""
@@ -19,22 +16,20 @@ BUCKETS = 4
 MEMORY = 2.0
 """In horizons: how long an active day takes to fade by a factor of e."""
 
-_LARGEST_SPEND = 1e15  # So that no sum of them overflows single precision.
-
 RFM_STATE = np.dtype(
     [
-        ("transactions", np.uint32),
-        ("spent", np.float32),
-        ("total", np.float64),
         ("first", np.float64),
         ("last", np.float64),
-        ("held_time", np.float64),
-        ("held_since", np.float32),  # the clock, in days, when it came; 0 if nothing is held
-        ("held_spend", np.float32),
+        ("paid", np.float64),  # all money is in `currency`
+        ("returned", np.float64),
+        ("currency", np.uint64),
+        ("transactions", np.uint32),
         ("days", np.float32),  # active: each event adds the time to its neighbour, up to a day
         ("recent_days", np.float32),  # the same, fading, as of `last`
         ("buckets", np.float32, (BUCKETS + 1,)),  # the one that holds `last` comes first
         ("partition", np.int32),
+        ("kind", np.int8),  # of spend
+        ("doubted", np.bool_),  # whether the time of the last event was not believable
     ]
 )
 
@@ -45,86 +40,114 @@ def record(
     rows: Ints,
     partitions: Ints,
     times: Floats,
-    nows: Floats,
-    spends: Floats,
+    limits: Floats,
+    money: Money,
+    bases: Rows,
+    rates: Rows,
     horizon: float,
 ) -> None:
-    """Enter events, each with the time that its clock showed after it."""
-    for i in range(len(nows)):
-        soon = rows[min(i + AHEAD, len(nows) - 1)]
+    """Enter as many events as there are times, each with the latest believable time."""
+    basis = bases[0]
+    for i in range(len(times)):
+        soon = rows[min(i + AHEAD, len(times) - 1)]
         prefetch(rfm, soon)
         prefetch(rfm, soon + 1)  # A record spans more than one cache line.
-        player, time, now = rfm[rows[i]], times[i], nows[i]
+        player, currency, rank = rfm[rows[i]], money.currency[i], rates[money.rate[i]].rank
         player.transactions += 1
-        player.total += spends[i]
         player.partition = partitions[i]
-        spend = min(max(spends[i], -_LARGEST_SPEND), _LARGEST_SPEND)
-        if player.held_since and now - ERA <= player.held_time <= now:
-            _release(player, player.held_time, horizon)
-        if now - ERA <= time <= now:
-            _enter(player, time, spend, horizon)
+        if not math.isnan(money.amount[i]):
+            observe(basis, currency, money.type[i], rank, kind_of(money.role[i], rank))
+        spend = signed(basis, money.amount[i], currency, money.role[i], rank)
+        if spend:
+            rate = (
+                1.0
+                if currency == player.currency
+                else exchange(rates, money.rate[i], player.currency)
+            )
+            outranked = math.isnan(rate) or player.kind not in (ANY, basis.kind)
+            if outranked or not (player.paid or player.returned):
+                player.paid = player.returned = 0
+                _empty_buckets(player)
+                player.currency, player.kind, rate = currency, ANY, 1.0
+            spend *= rate
+            if spend > 0 and not player.paid:
+                player.kind = basis.kind
+            player.paid += max(spend, 0)
+            player.returned -= min(spend, 0)
+        if not math.isnan(times[i]):
+            _date(player, times[i], limits[i], horizon)
+            _add_to_bucket(player, times[i], spend, horizon)
+
+
+@compiled
+def retract(
+    rfm: Rows,
+    rows: Ints,
+    times: Floats,
+    money: Money,
+    bases: Rows,
+    rates: Rows,
+    horizon: float,
+    sign: int,
+) -> None:
+    """Take events' money out of their players' totals or, with a `sign` of -1, put it back."""
+    for i in range(len(rows)):
+        if rows[i] < 0:
             continue
-        if player.held_since and abs(time - player.held_time) >= DAY:
-            # There is room for one. The earlier is dated by when it came, as suits a device whose
-            # clock stays wrong, unless it now looks like a one-off.
-            one_off = abs(time - now) < MONTH < abs(player.held_time - now)
-            _release(player, math.nan if one_off else player.held_since * DAY, horizon)
-        if not player.held_since:
-            player.held_time, player.held_since = time, now / DAY or math.nan
-        player.held_spend += spend
+        player, currency, rank = rfm[rows[i]], money.currency[i], rates[money.rate[i]].rank
+        spend = signed(bases[0], money.amount[i], currency, money.role[i], rank)
+        if currency != player.currency:
+            spend *= exchange(rates, money.rate[i], player.currency)
+        if spend > 0:
+            player.paid = max(player.paid - sign * spend, 0)
+        elif spend < 0:
+            player.returned = max(player.returned + sign * spend, 0)
+        if not math.isnan(spend + times[i]):
+            _add_to_bucket(player, min(times[i], player.last), -sign * spend, horizon)
 
 
 @compiled
-def settle(players: Rows, nows: Floats, origins: Floats, horizon: float, guess: bool) -> None:
-    """Enter the held events whose time has come; with `guess`, the others as of when they came."""
-    for i in range(len(players)):
-        player, now = players[i], nows[i]
-        if not player.held_since:
-            continue
-        if now - ERA <= player.held_time <= now:
-            _release(player, player.held_time, horizon)
-        elif guess:
-            came = player.held_since * DAY
-            if math.isnan(came) and not player.days:
-                # It came before its clock was set, and is all that is known of the player.
-                came = player.held_time if math.isnan(now) else origins[i]
-            _release(player, came, horizon)
-
-
-@compiled
-def _release(player: np.record, time: float, horizon: float) -> None:
-    """Enter the held event at this time or, at NaN, leave it in the totals alone."""
-    if not math.isnan(time):
-        _enter(player, time, np.float64(player.held_spend), horizon)
-    player.held_since = player.held_spend = 0
-
-
-@compiled
-def _enter(player: np.record, time: float, spend: float, horizon: float) -> None:
+def _date(player: np.record, time: float, limit: float, horizon: float) -> None:
     """Late events are as good as punctual ones, but for a guess at how many days they add."""
+    if player.doubted and time <= limit < player.last:
+        # The stream never got there, and the player is back in the present.
+        player.first, player.last, player.doubted = min(player.first, time), time, False
     if not player.days or abs(time - player.last) > ERA:
-        # A past in another era was dated by a clock that has since been outvoted.
+        # A past in another era was dated before the stream had settled what time it is.
         player.first = player.last = time
-        player.days = player.recent_days = player.spent = 0
-        for bucket in range(BUCKETS + 1):
-            player.buckets[bucket] = 0
+        player.days = player.recent_days = 0
         added = 1.0
     else:
         added = min(1.0, min(abs(time - player.last), abs(time - player.first)) / DAY)
-    ahead = time - player.last
-    fading = math.exp(-abs(ahead) / (MEMORY * horizon))
-    width = horizon / BUCKETS
-    shift = math.floor(time / width) - math.floor(player.last / width)
-    if ahead > 0:
+    fading = math.exp(-abs(time - player.last) / (MEMORY * horizon))
+    if time >= player.last:
+        shift = _buckets_between(player.last, time, horizon)
+        if shift:
+            for bucket in range(BUCKETS, -1, -1):
+                player.buckets[bucket] = player.buckets[bucket - shift] if bucket >= shift else 0
         player.last, player.recent_days = time, player.recent_days * fading + added
+        player.doubted = time > limit
     else:
         player.first = min(player.first, time)
-        added = min(added, 1 + (player.last - player.first) / DAY - player.days)
+        added = min(added, max(1 + (player.last - player.first) / DAY - player.days, 0))
         player.recent_days += added * fading
     player.days += added
-    player.spent += spend
-    if shift > 0:
-        for bucket in range(BUCKETS, -1, -1):
-            player.buckets[bucket] = player.buckets[bucket - shift] if bucket >= shift else 0
-    if shift >= -BUCKETS:
-        player.buckets[max(0, -shift)] += spend
+
+
+@compiled
+def _add_to_bucket(player: np.record, time: float, spend: float, horizon: float) -> None:
+    bucket = _buckets_between(time, player.last, horizon)
+    if bucket <= BUCKETS:
+        player.buckets[bucket] += spend
+
+
+@compiled
+def _buckets_between(earlier: float, later: float, horizon: float) -> int:
+    width = horizon / BUCKETS
+    return math.floor(later / width) - math.floor(earlier / width)
+
+
+@compiled
+def _empty_buckets(player: np.record) -> None:
+    for bucket in range(BUCKETS + 1):
+        player.buckets[bucket] = 0

@@ -1,4 +1,4 @@
-"""All players' records with the clocks that date them, and samples drawn from them."""
+"""All players' records with the watermarks that date them, and samples drawn from them."""
 
 from typing import NamedTuple, Self
 
@@ -6,18 +6,23 @@ import numpy as np
 
 from ..columns.arrays import Bools, Floats, Ints, Keys, Rows
 from ..columns.index import NOWHERE
-from ..features.players import PlayerTable
-from .clock import ERA, Clocks
-from .rfm import RFM_STATE, settle
+from ..events.durations import DAY
+from ..features.players import UNPLACED, PlayerTable
+from .rfm import RFM_STATE
 from .sampling import draw, thin
+from .spend import Spend
 from .summaries import Summaries
+from .watermarks import ERA, Watermarks
 
 _SAMPLED = 16_384
 _SURVEYED = 65_536
 
 
 class Cohort(NamedTuple):
-    """Copies of some players' records, with the time on each one's clock and when that began."""
+    """Copies of some players' records, with the time on each one's partition and when that began.
+
+    Their money is on the scale of the models.
+    """
 
     keys: Keys
     records: Rows
@@ -40,45 +45,57 @@ class Cohort(NamedTuple):
 class RfmStore:
     """The table may already have rows for newcomers later in a batch. They count for nothing."""
 
-    def __init__(self, table: PlayerTable, clocks: Clocks, horizon: float) -> None:
-        self._table, self._clocks, self._horizon = table, clocks, horizon
-        table.add_column("ledger", RFM_STATE)
+    def __init__(self, table: PlayerTable, watermarks: Watermarks, spend: Spend, horizon: float):
+        self._table, self._watermarks, self._spend = table, watermarks, spend
+        self._horizon = horizon
+        table.add_column("rfm", RFM_STATE)
 
     @property
     def rfm(self) -> Rows:
-        return self._table["ledger"]
+        return self._table["rfm"]
 
-    def read(self, rows: Ints, guess: bool = False) -> Cohort:
-        """With `guess`, events whose dates are not believed count as of when they came."""
+    def read(self, rows: Ints) -> Cohort:
         records = self.rfm.take(rows)
-        now, origin = self._clocks.read(records["partition"])
-        if records["held_since"].any():
-            settle(records, now, origin, self._horizon, guess)
+        now, origin = self._watermarks.read(records["partition"])
+        worth = self._spend.worth(records["currency"].copy()) * self._spend.holds(records["kind"])
+        records["paid"] *= worth
+        records["returned"] *= worth
+        records["buckets"] *= worth[:, None]
+        misdated = (records["last"] > now + ERA) | (records["last"] < origin - ERA)
+        if len(undated := np.flatnonzero(misdated | (records["days"] == 0))):
+            # They were last seen before the stream had times, or knew which ones to believe.
+            records["first"][undated] = records["last"][undated] = np.nan_to_num(origin[undated])
+            records["days"][undated], records["doubted"][undated] = 1, True
         return Cohort(self._table.keys[rows], records, now, origin)
 
     def sample(self, turn: int) -> Cohort:
         """Players with a believable past: others at each turn, if there are too many for one."""
-        seen = np.flatnonzero(self.rfm["transactions"])
+        seen = np.flatnonzero(self.rfm["days"])
         # Drawn with some to spare, so that a player with none but wrong dates displaces nobody.
         drawn = self.read(seen[draw(self._table.keys[seen], _SAMPLED * 9 // 8, turn)])
-        dated = (drawn.records["days"] > 0) & (abs(drawn.now - drawn.records["last"]) < ERA)
-        return drawn.take(np.flatnonzero(dated)[:_SAMPLED])
+        ahead = drawn.records["last"] > drawn.now + DAY
+        if np.where(ahead, 1, -1) @ drawn.records["days"].clip(max=10) > 0:
+            ahead[:] = True  # Old events are coming again, and say nothing of who comes back.
+        return drawn.take(np.flatnonzero(~(ahead | drawn.records["doubted"]))[:_SAMPLED])
 
-    def survey(self, size: int) -> tuple[Ints, Floats]:
-        """Rows that stand for all players, above all for their spend, and for how many each."""
-        stride = 1 + len(self.rfm) // _SURVEYED
-        records = self.rfm[::stride]
-        lately = records["last"] > records["last"].max() - self._horizon
+    def survey(self, rows: Ints, size: int) -> tuple[Ints, Floats]:
+        """Up to `size` rows that stand for these, above all for their spend, and for how many."""
+        if len(rows) <= size:
+            return rows, np.ones(len(rows))
+        spread = rows[:: 1 + len(rows) // max(_SURVEYED, 2 * size)]
+        _, records, now, _ = self.read(spread)
         spend = np.einsum("pb->p", records["buckets"]).clip(0).astype(float)
-        chosen, weights = thin(size, spend * lately)
-        return chosen * stride, weights * (len(self.rfm) / weights.sum())
+        chosen, weights = thin(size, spend * (records["last"] > now - self._horizon))
+        return spread[chosen], weights * (len(rows) / weights.sum())
 
     def follow_up(self, then: Cohort) -> tuple[Cohort, Floats, Bools]:
-        """Those still here whose clocks have moved: by how many horizons, and who came back."""
-        waited = (self._clocks.read(then.records["partition"])[0] - then.now) / self._horizon
+        """Those still here whose time has moved: by how many horizons, and who came back."""
+        waited = self._watermarks.read(then.records["partition"])[0] - then.now
         rows = self._table.rows_of(then.keys)
-        kept = np.flatnonzero((rows != NOWHERE) & (waited > 0.01))
-        records = self.read(rows[kept]).records
-        here = records["transactions"] > 0
-        then = then.take(kept[here])
-        return then, waited[kept[here]], records["last"][here] > then.records["last"]
+        # A player whose partition was not known may have come back to another worker.
+        here = (rows != NOWHERE) & (then.records["partition"] != UNPLACED)
+        kept = np.flatnonzero(here & (waited > 0.01 * self._horizon) & (waited < ERA))
+        kept = kept[self.rfm["transactions"][rows[kept]] > 0]
+        then = then.take(kept)
+        came_back = self.rfm["last"][rows[kept]] > then.records["last"]
+        return then, waited[kept] / self._horizon, came_back

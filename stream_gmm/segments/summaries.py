@@ -1,4 +1,4 @@
-"""Players as they stand at a moment, in days and on the scale of `EventBatch.dollars`."""
+"""Players as they stand at a moment, in days and with money on the scale of the models."""
 
 from typing import NamedTuple, Self
 
@@ -30,7 +30,7 @@ class Summaries(NamedTuple):
         now = np.fmax(now, last)
         return cls(
             recent_spend=np.maximum(_spend_since(players, now - horizon, horizon / BUCKETS), 0),
-            daily_spend=np.maximum(players["spent"], 0) / days,
+            daily_spend=np.maximum(players["paid"] - players["returned"], 0) / days,
             active_days=days,
             recent_days=players["recent_days"] * np.exp((last - now) / (MEMORY * horizon)),
             recency=(now - last) / DAY,

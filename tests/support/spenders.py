@@ -7,6 +7,7 @@ import numpy as np
 from stream_gmm.events.batch import EventBatch
 from stream_gmm.events.currencies import Unit
 from stream_gmm.events.durations import DAY
+from stream_gmm.events.rates import Rates
 from stream_gmm.events.roles import Role, Roles
 from stream_gmm.features.players import PlayerTable
 from stream_gmm.segments import Segmentation
@@ -56,7 +57,7 @@ class Follower:
 
     def __init__(self, *batches, capacity=50_000, **settings):
         self.table = PlayerTable(capacity)
-        self.segments = Segmentation(Settings(**settings), self.table)
+        self.segments = Segmentation(Settings(**settings), self.table, Rates({}))
         self.feed(*batches)
 
     def feed(self, *batches):

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from stream_gmm.events.duplicates import RecentEvents
+from stream_gmm.events.roles import Roles
 from support.batches import cut, make_events
 
 
 def kept(recent, *batches):
-    return [row for batch in batches for row in recent.drop_duplicates(batch).row.tolist()]
+    return [row for batch in batches for row in batch.row[~recent.repeats(batch)].tolist()]
 
 
 def test_a_retry_counts_once():
@@ -52,3 +53,15 @@ def test_ids_follow_their_partition():
     kept(old, events)
     new.absorb(old.state(), {1})
     assert kept(new, events) == [0]
+
+
+def test_refunds_and_other_lines_of_an_order_may_bear_its_id():
+    events = make_events(
+        event_id="order 1",
+        player="p",
+        type=["purchase", "purchase", "purchase", "refund", "refund", "chargeback", "purchase"] * 2,
+        item=["sword", "shield", *["sword"] * 5] * 2,
+        currency=["USD", "USD", "GEMS", "USD", "USD", "USD", "USD"] * 2,
+        amount=[10, 10, 10, 4, 6, 10, -10] * 2,
+    )
+    assert kept(RecentEvents(100), Roles({}).assign(events)) == list(range(7))

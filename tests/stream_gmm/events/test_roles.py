@@ -1,6 +1,3 @@
-from dataclasses import replace
-
-import numpy as np
 import pytest
 
 from stream_gmm.events.roles import Role, Roles, default_role
@@ -38,6 +35,5 @@ def test_the_users_table_comes_first():
 
 
 def test_a_negative_payment_is_a_reversal_unless_it_is_a_wallets_debit():
-    events = make_events(type=["purchase", "", "purchase"], amount=-5)
-    events = replace(events, dollars=np.array([-5, -5, np.nan]))
+    events = make_events(type=["purchase", "", "purchase"], currency=["", "", "GOLD"], amount=-5)
     assert Roles({}).assign(events).role.tolist() == [Role.REVERSAL, Role.REVERSAL, Role.PAYMENT]

@@ -83,7 +83,7 @@ def test_state_does_not_depend_on_batches_restarts_or_being_looked_at(
 
 def as_bytes(saved):
     model, state, players = saved
-    arrays = [state["clocks"], *state["watched"], players["columns"]["ledger"]]
+    arrays = [state["watermarks"], *state["watched"].values(), players["columns"]["rfm"]]
     return model, state["turn"], [array.tobytes() for array in arrays]
 
 
@@ -94,8 +94,8 @@ def test_whales_minnows_and_the_dormant_get_segments_of_their_own():
     assert (seen.memberships.max(axis=1) < 0.9).any()
     assert sum(segment.players for segment in segments) == pytest.approx(len(set(LOG.player)))
     whales = max(segments, key=lambda segment: segment.spend)
-    assert whales.description.startswith("Active regular big spenders: ")
-    assert whales.description.endswith("a day on 30 of their 100 days, last seen 2 days ago")
+    assert whales.description.startswith("Active regular big spenders")
+    assert whales.description.endswith("a day on 30 of their 102 days, last seen 2 days ago")
     assert whales.typical["spend_per_active_day"] == pytest.approx(90, rel=0.2)
     assert whales.churn_rate < 0.15
     idlest = max(segments, key=lambda segment: segment.typical["recency_days"])
@@ -124,10 +124,24 @@ def test_the_status_of_many_players_is_close_to_the_sum_over_all():
     follower = Follower(purchases(30_000, days=45, partitions=2))
     seen = follower.outlook()
     for segment in follower.segments.status(DOLLAR):
-        members = seen.memberships[:, segment.id]
+        members = seen.memberships.argmax(axis=1) == segment.id
+        assert segment.estimated
         assert segment.players == pytest.approx(members.sum(), abs=0.02 * len(members))
         spend = seen.summaries.recent_spend
         assert segment.spend == pytest.approx(members @ spend, abs=0.02 * spend.sum())
+
+
+def test_a_thorough_status_agrees_with_the_export_and_names_each_segment_once():
+    follower = Follower(purchases(30_000, days=45, partitions=2))
+    seen, segments = follower.outlook(), follower.segments.status(DOLLAR, thorough=True)
+    assert len({segment.name for segment in segments}) == len(segments)
+    for segment in segments:
+        members = seen.memberships.argmax(axis=1) == segment.id
+        active = members & (seen.summaries.recency <= 30)
+        assert (segment.players, segment.active_players) == (members.sum(), active.sum())
+        assert segment.revenue_at_risk == pytest.approx(members @ seen.revenue_at_risk)
+        assert segment.leaving_players == pytest.approx(active @ seen.churn)
+        assert not segment.estimated
 
 
 def test_a_thinned_sample_keeps_the_important_and_estimates_totals():

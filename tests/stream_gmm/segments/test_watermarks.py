@@ -12,8 +12,11 @@ LOG = purchases(days=70)
 
 
 def assert_same(report, expected):
+    """The summaries are exact. Churn is learned from everyone, so any event may move it a bit."""
     assert list(report) == list(expected)
-    np.testing.assert_allclose(list(report.values()), list(expected.values()), rtol=1e-12)
+    ours, theirs = np.array(list(report.values())), np.array(list(expected.values()))
+    np.testing.assert_allclose(ours[:, 2:], theirs[:, 2:], rtol=1e-12)
+    assert np.abs(ours[:, 0] - theirs[:, 0]).mean() < 0.03
 
 
 def recency(follower, player):
@@ -44,7 +47,7 @@ def test_a_burst_of_wrong_dates_from_many_players_does_not_move_time(time):
     assert_same(spoiled.report(without=strangers), Follower(LOG).report())
 
 
-def test_a_clock_that_began_in_the_wrong_era_is_outvoted():
+def test_a_watermark_that_began_in_the_wrong_era_is_outvoted():
     spoiled = Follower(inserted(LOG, 0, player=["a", "b", LOG.player[0]], time=IN_2099))
     clean = Follower(LOG)
     for player in (LOG.player[0], LOG.player[50]):
@@ -65,28 +68,94 @@ def test_many_devices_with_fast_clocks_do_not_drag_a_busy_stream_forward(share, 
     rng, size = np.random.default_rng(0), 100_000
     times = START + np.linspace(0, 3 * DAY, size)
     fast = (rng.random(size) < share) * rng.uniform(*offsets, size) * DAY
-    fast[:1000] = 0
+    fast[:1000] = fast[::5000] = 0
     follower = Follower(make_events(player=np.arange(size) % 5000, time=times + fast))
     assert follower.outlook("0").summaries.tenure[0] == pytest.approx(3, abs=0.01)
 
 
-def test_one_player_cannot_walk_the_clock_forward():
+def test_one_player_cannot_walk_time_forward():
     follower = Follower(LOG)
     before = recency(follower, LOG.player[0])
-    follower.feed(make_events(player="cheat", time=LOG.time[-1] + np.arange(1, 24) * 0.9 * HOUR))
-    assert recency(follower, LOG.player[0]) - before < 3 / 24
+    for hours in range(1, 1000, 4):
+        follower.feed(make_events(1, player="cheat", time=LOG.time[-1] + hours * HOUR))
+        assert recency(follower, LOG.player[0]) - before < 1.5  # One quiet spell of this log.
+    assert recency(follower, LOG.player[0]) == before
 
 
-@pytest.mark.parametrize("gap", [3, 60, 800])
-def test_a_real_gap_moves_time_and_its_first_events_keep_their_dates(gap):
+def test_old_events_that_come_again_teach_nothing():
+    log = purchases(players=3000)
+    follower = Follower(between(log, 0, 140))
+    before = follower.segments.model()["hazard"]["mean"]
+    follower.feed(between(log, 0, 60))
+    np.testing.assert_allclose(follower.segments.model()["hazard"]["mean"], before, atol=0.1)
+
+
+@pytest.mark.parametrize(("players", "events"), [(1, 12), (1, 6000), (5, 12)])
+def test_a_few_players_a_year_ahead_move_time_for_nobody(players, events):
+    cheats = [f"cheat {number}" for number in range(players)]
+    log = purchases()
+    times = np.repeat(START + (435 + np.arange(events) * 12 / events) * DAY, players)
+    follower = Follower(between(log, 0, 70), make_events(player=cheats * events, time=times))
+    assert_same(follower.report(without=cheats), Follower(between(log, 0, 70)).report())
+    follower.feed(between(log, 70, 100))
+    assert_same(follower.report(without=cheats), Follower(between(log, 0, 100)).report())
+
+
+def test_wrong_dates_that_sorting_has_gathered_at_the_end_move_time_for_nobody():
+    log, strangers = purchases(players=3000, days=70), [f"x{number}" for number in range(100)]
+    times = START + np.sort(np.random.default_rng(0).uniform(100, 900, 100)) * DAY
+    spoiled = Follower(log, make_events(player=strangers, time=times))
+    assert_same(spoiled.report(without=strangers), Follower(log).report())
+
+
+def test_no_crowd_can_move_time_past_the_records_own_timestamps():
+    crowd = [f"x{number}" for number in range(3000)]
+    events = make_events(player=crowd, time=START + 435 * DAY, record_time=LOG.time[-1])
+    follower = Follower(LOG, events)
+    assert recency(follower, LOG.player[0]) == recency(Follower(LOG), LOG.player[0])
+    assert follower.outlook("x0").summaries.tenure[0] == 0
+
+
+def test_time_recovers_from_a_crowd_with_no_timestamps_to_check():
+    log, crowd = purchases(players=3000), [f"x{number}" for number in range(3000)]
+    events = make_events(player=crowd, time=START + 435 * DAY)
+    follower = Follower(between(log, 0, 70), events, between(log, 70, 130))
+    assert_same(follower.report(without=crowd), Follower(between(log, 0, 130)).report())
+
+
+def test_a_player_whose_date_was_wrong_once_is_back_in_the_present_with_the_next():
+    follower = Follower(inserted(LOG, 700, player="x", time=START + 435 * DAY))
+    follower.feed(make_events(1, player="x", time=LOG.time[-1] - DAY))
+    assert recency(follower, "x") == 1
+
+
+@pytest.mark.parametrize(("gap", "returning"), [(2, 12), (60, 100), (800, 100)])
+def test_a_real_gap_moves_time_and_its_first_events_keep_their_dates(gap, returning):
     follower = Follower(LOG)
     before = follower.outlook()
-    times = LOG.time[-1] + gap * DAY + np.arange(12)
-    follower.feed(make_events(player=[f"back {number}" for number in range(12)], time=times))
+    players = [f"back {number % returning}" for number in range(50 * returning)]
+    follower.feed(
+        make_events(player=players, time=LOG.time[-1] + gap * DAY + np.arange(len(players)))
+    )
     after = follower.outlook(*before.ids.tolist())
     np.testing.assert_allclose(after.summaries.recency - before.summaries.recency, gap, atol=0.5)
     assert after.churn.mean() > before.churn.mean()
-    assert recency(follower, "back 0") == pytest.approx(11 / DAY)
+    assert follower.outlook("back 0").summaries.tenure[0] == pytest.approx((len(players) - 1) / DAY)
+
+
+@pytest.mark.parametrize("players", [1, 2, 3, 5, 10, 30, 100, 1000])
+@pytest.mark.parametrize("dates_only", [False, True])
+def test_tenure_and_recency_are_exact_however_sparse_the_log(players, dates_only):
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        player, day = rng.integers(players, size=3 * players), rng.uniform(0, 400, 3 * players)
+        day = np.sort(day.round() if dates_only else day)
+        seen = Follower(make_events(player=player, time=START + day * DAY)).outlook()
+        own = [day[player == int(each)] for each in seen.ids.tolist()]
+        np.testing.assert_allclose(seen.summaries.tenure, [day[-1] - d[0] for d in own], atol=1e-6)
+        np.testing.assert_allclose(
+            seen.summaries.recency, [day[-1] - d[-1] for d in own], atol=1e-6
+        )
 
 
 def test_an_outage_is_not_learned_as_the_usual_rate_of_return():

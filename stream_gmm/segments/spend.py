@@ -1,0 +1,134 @@
+"""What counts as spend: the best evidence of paying that the stream has shown.
+
+Real money ranks above a game's own. In the best money, payments rank above stakes such as bets,
+and those above a type of unknown role, which counts only if it is the stream's one type. The best
+of each seen so far is the stream's *basis*. Each player's totals are in the player's own currency
+and note their kind, so those that a better basis has outranked read as zero, and a change of rates
+changes nothing that is stored.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..columns.arrays import Floats, Ints, Keys, Rows, State
+from ..columns.compiled import compiled
+from ..events.batch import EventBatch
+from ..events.rates import Rank, Rates
+from ..events.roles import Role
+
+ANY, DOUBTFUL, STAKE, PAYMENT = range(4)
+"""Kinds of spend. Totals of kind `ANY` hold under every basis."""
+
+_LARGEST = 1e15  # So that no sum of amounts overflows single precision.
+
+_BASIS = np.dtype(
+    [
+        ("rank", np.int64),
+        ("kind", np.int64),
+        ("currency", np.uint64),  # the only one that counts, if this rank has no rates
+        ("scale", np.float64),  # and what one of it is on the scale of the models
+        ("type", np.uint64),
+        ("types", np.int64),  # 0, 1, or 2 for several
+    ]
+)
+
+
+class Money(NamedTuple):
+    """Of each event."""
+
+    amount: Floats
+    role: Ints
+    type: Keys
+    currency: Keys
+    rate: Ints
+    """Its currency's row in `Rates.table`."""
+
+
+class Spend:
+    def __init__(self, rates: Rates) -> None:
+        self.rates = rates
+        self.basis: Rows = np.zeros(1, _BASIS)
+        self.basis["rank"], self.basis["scale"] = -1, 1
+
+    def of(self, events: EventBatch) -> Money:
+        currencies = events.currency.keys
+        # With no default, an event that names no currency was converted as the most used one.
+        amounts = np.where(self.rates.default != "" or currencies, events.amount, events.dollars)
+        return Money(
+            amounts, events.role, events.type.keys, currencies, self.rates.rows(currencies)
+        )
+
+    def worth(self, currencies: Keys) -> Floats:
+        """What one of each is on the scale of the models, or 0 if it does not count as spend."""
+        [basis], rates = self.basis, self.rates.table[self.rates.rows(currencies)]
+        if basis["rank"] in (Rank.VIRTUAL, Rank.UNRATED):
+            return np.where(currencies == basis["currency"], basis["scale"], 0)
+        return np.where(rates["rank"] == basis["rank"], rates["rate"], 0)
+
+    def holds(self, kinds: Ints) -> Floats:
+        """1 for totals of these kinds that count, and otherwise 0."""
+        [basis] = self.basis
+        kind = ANY if basis["kind"] == DOUBTFUL and basis["types"] > 1 else basis["kind"]
+        return np.asarray((kinds == ANY) | (kinds == kind), float)
+
+    def model(self) -> State:
+        return dict(zip(_BASIS.names or (), self.basis[0].item(), strict=True))
+
+    def merge(self, model: State) -> None:
+        """What a stream has shown stays shown, so neither a peer nor a revert lowers the basis."""
+        ours, theirs = self.model(), dict(model)
+        if theirs["rank"] >= 0:
+            currency = np.array([theirs["currency"]], np.uint64)
+            theirs["rank"] = int(self.rates.table["rank"][self.rates.rows(currency)[0]])
+        best = max(
+            theirs, ours, key=lambda basis: (basis["rank"], basis["kind"], basis["currency"])
+        )
+        types = {each["type"] for each in (ours, theirs) if each["types"]}
+        best = best | {"types": max(len(types), ours["types"], theirs["types"])}
+        self.basis[0] = tuple(best[name] for name in ours)
+
+
+@compiled
+def kind_of(role: int, rank: int) -> int:
+    if role == Role.PAYMENT or (role == Role.SINK and rank < Rank.UNRATED):
+        return PAYMENT
+    return STAKE if role == Role.SINK else DOUBTFUL if role == Role.UNSURE else ANY
+
+
+@compiled
+def observe(basis: np.record, currency: np.uint64, type: np.uint64, rank: int, kind: int) -> None:
+    """Raise the basis to this event, if it is better."""
+    if not basis.types:
+        basis.type, basis.types = type, 1
+    elif type != basis.type:
+        basis.types = 2
+    if (rank, kind) > (basis.rank, basis.kind):
+        if currency != basis.currency:
+            basis.scale = 1
+        basis.rank, basis.kind, basis.currency = rank, kind, currency
+
+
+@compiled
+def signed(basis: np.record, amount: float, currency: np.uint64, role: int, rank: int) -> float:
+    """What the event adds to its player's spend, in its own currency; 0 if it does not count."""
+    if rank != basis.rank or math.isnan(amount):
+        return 0.0
+    if rank in (Rank.VIRTUAL.value, Rank.UNRATED.value) and currency != basis.currency:
+        return 0.0
+    size, kind = min(abs(amount), _LARGEST), kind_of(role, rank)
+    if role in (Role.REVERSAL.value, Role.PAYOUT.value):
+        return -size
+    if kind == ANY or kind != basis.kind:
+        return 0.0
+    return -size if kind == DOUBTFUL and amount < 0 and rank >= Rank.UNRATED else size
+
+
+@compiled
+def exchange(rates: Rows, rate: int, currency: np.uint64) -> float:
+    """How many of `currency` one of `rates[rate]` buys; NaN if they are not the same sort."""
+    for other in rates:
+        if other.key == currency and other.rank == rates[rate].rank:
+            return float(rates[rate].rate / other.rate)
+    return math.nan
