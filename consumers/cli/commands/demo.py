@@ -57,7 +57,7 @@ def _month(settings: Settings, path: Path) -> None:
     with report_file(path, engine, settings, "a simulated month", backtest) as report:
         pump(chain(_events(_DAYS), [None]), engine, [backtest, summary, report])
     print("A simulated month of a game's economy. The engine never sees which events are abuse.")
-    print(f"\n{summary.as_text(engine.status())}\n\nThe full report is in {path}")
+    print(f"\n{summary.as_text(engine.status(thorough=True))}\n\nThe full report is in {path}")
 
 
 def _live(settings: Settings, path: Path | None) -> None:

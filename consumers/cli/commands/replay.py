@@ -75,7 +75,7 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
             source = paced(source, arguments.speed, monitor.beat)
         pump(chain(source, [None]), engine, sinks)
 
-    status = engine.status()
+    status = engine.status(thorough=True)
     if arguments.players:
         with arguments.players.open("w", encoding="utf-8", newline="") as file:
             write_players(engine, file)
