@@ -13,7 +13,8 @@ def pump(source: Iterable[Decoded | None], engine: Engine, sinks: Sequence[Sink]
     for decoded in source:
         started, duplicates = time.perf_counter(), engine.duplicates
         verdicts = engine.finish() if decoded is None else engine.process(decoded.events)
+        incidents = engine.incidents.changes(everything=decoded is None)
         seconds = time.perf_counter() - started
-        outcome = Outcome(decoded, engine.duplicates - duplicates, verdicts, seconds)
+        outcome = Outcome(decoded, engine.duplicates - duplicates, verdicts, seconds, incidents)
         for sink in sinks:
             sink(outcome)

@@ -15,6 +15,7 @@ from .events.duplicates import RecentEvents
 from .events.rates import Rates
 from .events.roles import Roles
 from .features.players import PlayerTable
+from .incidents.tracker import IncidentTracker
 from .monitoring.status import Status
 from .segments import Segmentation
 from .settings import Settings
@@ -51,10 +52,12 @@ class Engine:
         self._currencies, self._roles = Currencies(rates), Roles(settings.events.roles, rates)
         self._detector = Detector(settings, self._players)
         self.segments = Segmentation(settings, self._players, rates)
+        self.incidents = IncidentTracker(settings)
         self._learners: dict[str, Learner] = {
             "currencies": self._currencies,
             "detector": self._detector,
             "segments": self.segments,
+            "incidents": self.incidents,
         }
         self._has_players = bool(settings.events.player)
         self.duplicates = 0
@@ -82,7 +85,7 @@ class Engine:
         for events, players in self._players.admit(self._currencies.convert(batch)):
             verdicts = self._detector.judge_then_learn(events, players)
             self.segments.observe(events, players)
-            yield verdicts
+            yield self.incidents.observe(verdicts)
 
     @property
     def unit(self) -> Unit:
@@ -170,3 +173,4 @@ class Engine:
         self._recent.absorb(state["recent"], partitions)
         self._warmup.absorb(state["warmup"], partitions)
         self.segments.absorb(state["learning"]["segments"], partitions)
+        self.incidents.absorb(state["learning"]["incidents"], partitions)

@@ -59,7 +59,7 @@ class Assignment:
             outcome = replace(outcome, verdicts=list(map(self._unpublished, outcome.verdicts)))
             if again:
                 nothing = Decoded(decoded.events.take(slice(0)))
-                outcome = replace(outcome, decoded=nothing, duplicates=0)
+                outcome = replace(outcome, decoded=nothing, duplicates=0, incidents=())
             for sink in sinks:
                 sink(outcome)
 

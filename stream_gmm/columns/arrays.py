@@ -13,6 +13,9 @@ Keys: TypeAlias = NDArray[np.uint64]
 Rows: TypeAlias = NDArray[Any]
 """A structured array: one record for each player."""
 
+Record: TypeAlias = Any
+"""One row of those in a compiled loop, where its fields are attributes."""
+
 Selection: TypeAlias = slice | Ints | Bools
 
 State: TypeAlias = dict[str, Any]

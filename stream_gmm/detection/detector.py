@@ -96,6 +96,9 @@ class Detector:
             drifted=decisions.drifted,
             alerts=alerts,
             incidents=alerts.incidents,
+            alert_ids=alerts.ids,
+            shared=np.zeros_like(alerts.ids),
+            features=[alert.reasons[0].feature for alert in alerts],
         )
 
     def status(self, unit: Unit) -> ModelStatus:

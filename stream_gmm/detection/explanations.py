@@ -38,11 +38,11 @@ class Explanations(Sequence[Alert]):
         self._causes = ("amount", *settings.numeric, "type", *settings.categorical, *PATTERNS)
         self._evidence: dict[int, Evidence] = {}
         self._places = np.flatnonzero(decisions.flagged)
-        self._ids = self.incidents = np.empty(0, np.uint64)
+        self.ids = self.incidents = np.empty(0, np.uint64)
         if len(self._places):
-            self._ids, opened = _alert_ids(events, self._places), decisions.incident[self._places]
+            self.ids, opened = _alert_ids(events, self._places), decisions.incident[self._places]
             shared = _mixed(events.player.keys[self._places], opened.astype(np.uint64))
-            self.incidents = np.where(opened, shared, self._ids)
+            self.incidents = np.where(opened, shared, self.ids)
 
     def _evidence_for(self, index: int) -> tuple[Evidence, int]:
         """That of the alert's run of events, and its place in it."""
@@ -56,7 +56,7 @@ class Explanations(Sequence[Alert]):
         return [0, *accumulate(int(run.decisions.flagged.sum()) for run in self._runs)]
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self.ids)
 
     def __iter__(self) -> Iterator[Alert]:
         return map(self._alert, range(len(self)))
@@ -90,7 +90,7 @@ class Explanations(Sequence[Alert]):
                 Reason(feature=feature, share=share, actual=actual, typical=typical, text=text)
             )
         return Alert(
-            alert_id=f"{self._ids.item(index):016x}",
+            alert_id=f"{self.ids.item(index):016x}",
             incident_id=f"{self.incidents.item(index):016x}",
             event_id=events.event_id[row] or None,
             player_id=events.player[row] or None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -26,6 +27,11 @@ class Verdicts:
     """One for each flagged event, in order. Each is built when it is read."""
     incidents: Keys
     """For each alert, its `incident_id` as a number."""
+    alert_ids: Keys
+    shared: Keys
+    """For each alert, the key of the value that its account shares with a ring, or 0."""
+    features: Sequence[str]
+    """For each alert, the feature of its main reason."""
 
     def __len__(self) -> int:
         return len(self.events)
@@ -40,4 +46,7 @@ class Verdicts:
             self.drifted[chosen],
             [self.alerts[place] for place in np.flatnonzero(kept).tolist()],
             self.incidents[kept],
+            self.alert_ids[kept],
+            self.shared[kept],
+            list(compress(self.features, kept)),
         )

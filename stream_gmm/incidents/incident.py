@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from ..detection.alerts import Shared
 
 Kind: TypeAlias = Literal["player", "ring", "economy"]
-Measure: TypeAlias = Literal["amount", "events"]
+Measure: TypeAlias = Literal["amount", "repeats", "crowd"]
 
 MAX_LISTED = 100
 """An incident counts all of its players and alerts, and lists the ids of this many."""
@@ -24,6 +24,8 @@ class Money(BaseModel):
     """From the game to players: reversals, payouts and sources."""
     traded: float
     """From one player to another."""
+    shortfall: float = 0.0
+    """How much less than usual changed hands, where an amount moved down."""
 
 
 class Point(BaseModel):
@@ -42,14 +44,21 @@ class Movement(BaseModel):
     type: str | None
     currency: str | None
     item: str | None
+    of_flow: bool = False
+    """Whether `expected` is the whole flow's, as for an item too new to have its own."""
     role: str | None
     measure: Measure
-    """Whether the amount of one event changed, or the number of events."""
+    start: datetime | None
+    end: datetime | None
+    players: int
     events: int
-    """How many events took part, flagged or not."""
+    total: float
+    """These five are of the events that took part, flagged or not."""
     actual: float
     expected: float
-    """Both are the typical amount of one event, or else the number of events since the start."""
+    """For `amount`, the mean amount for one unit, and the usual one. For `repeats`, the most events
+    of one player in ten minutes, and the usual number. For `crowd`, the most players in one hour,
+    and the most that the hour usually has."""
     series: list[Point] = []
 
 
@@ -66,7 +75,9 @@ class Incident(BaseModel):
     alerts: int
     summary: str
     at_stake: float
-    """The largest of money in, money out and money traded, in US dollars, to rank by."""
+    """The largest of the four sums of `Money`, in US dollars. It leaves out money with no rate."""
+    priority: float = 0.0
+    """To rank by: `at_stake`, and 0.1 for each ordinary event's worth of money with no rate."""
     money: list[Money]
     p_value: float
     """The smallest of its evidence: the lower, the more certain."""
@@ -75,7 +86,11 @@ class Incident(BaseModel):
     shared: list[Shared] = []
     """For a ring, the cards, devices and partners that tie its accounts together."""
     movement: Movement | None = None
-    """Set for an economy incident."""
+    """For an economy incident, its main movement."""
+    movements: int = 0
+    """How many flows and items moved in it."""
+    merged: list[str] = []
+    """The ids of the incidents that became part of this one. Earlier alerts still carry them."""
     merged_into: str | None = None
     """Set on the last message of an incident that became part of another, which counts it all."""
     part: int = 0

@@ -1,11 +1,12 @@
 """What became of one batch of records: the one thing that every sink is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from ..detection.verdicts import Verdicts
 from ..events.batch import Decoded
+from ..incidents.incident import Incident
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,8 @@ class Outcome:
     """In stream order. The warm-up's events come later than the batch that brought them."""
     seconds: float
     """How long the engine took."""
+    incidents: Sequence[Incident] = ()
+    """Those that opened, grew or closed. At the end of a log, also all that are still open."""
 
 
 Sink: TypeAlias = Callable[[Outcome], None]

@@ -1,0 +1,200 @@
+"""Turns the economy monitor's notes into incidents: one for an exploit, and one for a sale."""
+
+import math
+from collections import deque
+from collections.abc import Collection
+from statistics import median
+from typing import NamedTuple
+
+import msgspec
+
+from ..columns.arrays import State
+from ..events.batch import EventBatch
+from ..events.durations import DAY, HOUR
+from ..events.roles import Role
+from .case import Case
+from .cases import Cases, key_of
+from .economy.watching import CHEAPER, CROWD, REPEATS
+from .entry import SHORTFALL, Entry
+from .parameters import FEWEST_IN_A_CROWD, FEWEST_PLAYERS
+from .tally import Departure, MovementTally
+
+_MOST_SUSPECTED, _MOST_SUSPECTS = 256, 100
+"""Movements that may be starting, and the events that are kept of each until it is certain."""
+_ALIKE = 0.6
+"""In octaves. A deep sale takes about the same share off all of its items."""
+
+
+class Note(NamedTuple):
+    """One record of the monitor's `NOTE`."""
+
+    event: int
+    series: int
+    measure: int
+    level: int
+    least: int
+    since: float
+    actual: float
+    expected: float
+    excess: float
+    score: float
+
+
+def movement_key(series: int, measure: int) -> int:
+    return series ^ (measure + 1)
+
+
+class Movements:
+    def __init__(self, cases: Cases) -> None:
+        self._cases = cases
+        self._suspects: dict[int, deque[Departure]] = {}
+        self._elsewhere: dict[int, int] = {}
+        """The movements that other workers suspect, each with its incident's id once it has one."""
+
+    def note(
+        self, note: Note, entry: Entry, events: EventBatch, flow: int, counted: Case | None
+    ) -> Case | None:
+        """Give the incident that the event takes part in. It is already in `counted`."""
+        key, now = movement_key(note.series, note.measure), self._cases.now
+        if abs(entry.time - now) > DAY:
+            entry = msgspec.structs.replace(entry, time=now)
+        rate = abs(events.amount.item(note.event) / (events.dollars.item(note.event) or math.nan))
+        departure = Departure(
+            entry,
+            events.item[note.event],
+            rate if rate > 0 else 1.0,
+            note.level,
+            note.actual,
+            note.expected,
+            note.excess,
+        )
+        case = self._cases.find(key)[0] if note.least >= 0 else None
+        if case:
+            self._add(case, key, departure, with_money=case is not counted)
+            return case
+        suspects = self._suspect(key, departure)
+        if note.least < 0:
+            return None
+        since = note.since - HOUR * (note.measure != CROWD)
+        first = [it for it in suspects if it.level >= note.least and not it.entry.time < since]
+        players = {it.entry.player or it.entry.offset for it in first}
+        fewest = FEWEST_IN_A_CROWD // 2 if note.measure == CROWD else FEWEST_PLAYERS
+        if len(players) < (1 if key in self._elsewhere else fewest):
+            return None
+        del self._suspects[key]
+        role = Role(events.role.item(note.event))
+        tally = MovementTally(
+            measure=note.measure,
+            type=events.type[note.event],
+            item=departure.item,
+            of_flow=note.series == flow,
+            role=role.name.lower() if role else "",
+            currency=entry.currency,
+            rate=departure.rate,
+            excess=median(it.excess for it in first),
+        )
+        case = self._case_for(key, tally, first[0].entry, note.series, flow)
+        is_new = not case.movements
+        case.follow({key: tally})
+        case.p_value = min(case.p_value, math.exp(-note.score))
+        for subject in (key, note.series, flow):
+            self._cases.bind(subject, case)
+        for each in first:
+            # In an incident that was already open, they may have been counted for a crowd.
+            self._add(case, key, each, is_new or (each is departure and case is not counted))
+        return case
+
+    def _suspect(self, key: int, departure: Departure) -> deque[Departure]:
+        suspects = self._suspects.pop(key, None) or deque(maxlen=_MOST_SUSPECTS)
+        while suspects and suspects[0].entry.time < self._cases.now - DAY:
+            suspects.popleft()
+        suspects.append(departure)
+        self._suspects[key] = suspects
+        if len(self._suspects) > _MOST_SUSPECTED:
+            del self._suspects[next(iter(self._suspects))]
+        return suspects
+
+    def _case_for(
+        self, key: int, tally: MovementTally, first: Entry, series: int, flow: int
+    ) -> Case:
+        """The open incident that explains a new movement, or else a new one."""
+        cases, severe = self._cases, tally.is_severe
+        if announced := self._elsewhere.get(key):
+            return cases.start(announced, "economy", first)
+        on_series, on_flow = cases.find(series)[0], cases.find(flow)[0]
+        if on_series and (not severe or on_series.is_exploit):
+            return on_series
+        if on_flow and tally.measure == CROWD and tally.of_flow:
+            return on_flow
+        for case in cases.of_the_economy():
+            if case.is_exploit and not severe:
+                explains = case is on_flow and cases.now - case.start < HOUR
+            else:
+                just_begun = cases.now - case.start < HOUR and (
+                    case is on_flow or not case.is_exploit
+                )
+                explains = not severe or just_begun or _has_the_like(case, tally)
+            if explains:
+                return case
+        return cases.start(key_of(key, int(max(cases.now, 0) // DAY)), "economy", first)
+
+    def _add(self, case: Case, key: int, departure: Departure, with_money: bool) -> None:
+        entry, tally = departure.entry, case.movements.get(key)
+        if tally:
+            tally.add(departure)
+        if with_money:
+            case.add(entry)
+        else:
+            case.include(entry.player, entry.player_id, entry.time, entry.time)
+        if tally and tally.measure == CHEAPER:
+            self._add_shortfall(case, departure)
+        self._cases.touch(case, entry.time)
+        own = self._cases.find(entry.player)[0]
+        if (
+            own
+            and own.kind == "player"
+            and movement_key(own.subject, tally.measure if tally else 0) == key
+        ):
+            self._cases.merge(own, case, with_money=False)
+
+    @staticmethod
+    def _add_shortfall(case: Case, departure: Departure) -> None:
+        entry = departure.entry
+        if departure.actual:
+            missing = departure.expected / departure.actual - 1
+            sums = entry.amount * missing, entry.dollars * missing, entry.priority * missing
+            case.count(entry.currency, SHORTFALL, *sums)
+
+    def incident_ids(self) -> list[tuple[int, int]]:
+        """Each open movement with the id of its incident, for the other workers."""
+        return [(key, case.id) for case in self._cases.of_the_economy() for key in case.movements]
+
+    def hear(self, suspected: Collection[int], incident_ids: Collection[tuple[int, int]]) -> None:
+        """Where workers have given one movement different ids, all take the lowest."""
+        self._elsewhere = dict.fromkeys(suspected, 0) | dict(sorted(incident_ids, reverse=True))
+        for key, case_id in self._elsewhere.items():
+            own = self._cases.find(key)[0]
+            if own and 0 < case_id < own.id:
+                self._cases.merge(own, self._cases.start(case_id, "economy", own))
+
+    def forget(self, players: Collection[int]) -> None:
+        for key, suspects in self._suspects.items():
+            kept = (each for each in suspects if each.entry.player not in players)
+            self._suspects[key] = deque(kept, _MOST_SUSPECTS)
+
+    def state(self) -> State:
+        suspects = [(key, list(each)) for key, each in self._suspects.items()]
+        return {"suspects": msgspec.to_builtins(suspects), "elsewhere": [*self._elsewhere.items()]}
+
+    def absorb(self, state: State, partitions: Collection[int] | None) -> None:
+        self._elsewhere |= dict(state["elsewhere"])
+        for key, suspects in msgspec.convert(state["suspects"], list[tuple[int, list[Departure]]]):
+            kept = (it for it in suspects if partitions is None or it.entry.partition in partitions)
+            self._suspects.setdefault(key, deque(maxlen=_MOST_SUSPECTS)).extend(kept)
+
+
+def _has_the_like(case: Case, new: MovementTally) -> bool:
+    return new.measure != REPEATS and any(
+        tally.measure == new.measure and abs(tally.excess - new.excess) < _ALIKE
+        for tally in case.movements.values()
+    )

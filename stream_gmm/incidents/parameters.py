@@ -1,0 +1,45 @@
+"""The constants of the economy monitor and of incidents, each with its reason."""
+
+from ..events.durations import DAY, HOUR, MINUTE
+
+MAX_SERIES = 4096
+"""Flows and items that are watched, at about 3 kB each. Other items count towards their flow."""
+
+MATURE = 30
+"""A series is judged once it has learned this many events."""
+HALF_LIFE = 14 * DAY
+"""Of what a series has learned: long enough to remember a price through a sale."""
+LASTING = 3 * DAY
+"""A movement that goes on for longer is learned. A weekend's sale or exploit is not."""
+
+ALLOWANCE = 2.0
+"""The nats that each outlier must pay, so that evidence grows only while they come at least about
+seven times as often as they should."""
+EVIDENCE = 9.0
+"""The nats that open a movement, beyond the logarithm of how many chances the series has had."""
+FADING = 4 / DAY
+"""Nats lost a second, because players who depart days apart do not depart together."""
+FEWEST_PLAYERS = 3
+"""One or two accounts are a player's incident, however much they do."""
+REPEAT_WINDOW = 10 * MINUTE
+"""A player's uses of one item are counted over this long: a script's burst, not a day's play."""
+
+CROWD_FACTOR = 3.0
+FEWEST_IN_A_CROWD = 20
+"""A crowd is this many times the usual players in an hour, and at least so many more. Real hours
+differ from their rhythm by far more than counting noise."""
+
+SEVERE = 2.5
+"""An amount that is this many times beyond the ordinary range is no sale or launch."""
+
+PLAYER_PATIENCE = 3 * HOUR
+"""An incident closes when this long has passed with nothing to add to it."""
+PERSISTENT_ALERTS, PERSISTENT_PATIENCE = 20, DAY
+"""An account with this many alerts may be working in shifts."""
+RING_PATIENCE = 3 * DAY
+"""The accounts of a ring take turns, and may be days apart."""
+EXPLOIT_PATIENCE, SALE_PATIENCE = 6 * HOUR, 1.5 * DAY
+"""A sale may show only in each day's busiest hours."""
+
+ORDINARY_EVENT_DOLLARS = 0.1
+"""To rank money that has no rate, an ordinary event of its flow is taken to be worth this."""

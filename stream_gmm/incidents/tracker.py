@@ -1,0 +1,191 @@
+"""The engine's part that follows the economy and gives every alert its incident."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import overload
+
+import numpy as np
+
+from ..columns.arrays import Floats, Keys, State
+from ..columns.texts import Texts
+from ..detection.alerts import Alert
+from ..detection.verdicts import Verdicts
+from ..events.durations import HOUR
+from ..settings import Settings
+from .case import Case, hexadecimal
+from .cases import Cases
+from .clock import CLOCK, tell_times
+from .economy.monitor import EconomyMonitor, Observation, Signal
+from .economy.watching import CROWD
+from .entry import entries
+from .grouping import Flag, Grouping
+from .incident import Incident
+from .movements import Movements, Note, movement_key
+
+
+class IncidentTracker:
+    """Its model is what workers tell each other: the movements that each suspects or has open."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._rates, self._has_time = settings.currencies.rates, bool(settings.events.time)
+        self._monitor = EconomyMonitor(settings)
+        self._clock = np.zeros(1, CLOCK)
+        self._cases = Cases()
+        self._movements = Movements(self._cases)
+        self._grouping = Grouping(self._cases, settings.events)
+        self._reports: dict[str, State] = {}
+
+    def observe(self, verdicts: Verdicts) -> Verdicts:
+        """Give the verdicts with each alert's incident. With no times, an event takes a second."""
+        cases, events = self._cases, verdicts.events
+        if self._has_time:
+            now, retreats = tell_times(self._clock, events.time, events.player.keys)
+        else:
+            now, retreats = cases.now + np.arange(1.0, len(events) + 1), []
+        cases.drop_unread()
+        seen = self._monitor.observe(events, now)
+        if len(seen.notes) or len(verdicts.alerts) or retreats:
+            incidents = self._group(verdicts, seen, now, retreats)
+            alerts = _InIncidents(verdicts.alerts, incidents)
+            verdicts = replace(verdicts, alerts=alerts, incidents=incidents)
+        cases.advance(now.item(-1))
+        return verdicts
+
+    def changes(self, everything: bool = False) -> list[Incident]:
+        """The incidents that have opened, grown or closed since the last call.
+
+        At the end of a log, ask for `everything`: it adds all that are still open.
+        """
+        return self._cases.changes(everything)
+
+    def open(self) -> list[Incident]:
+        return [case.published() for case in self._cases]
+
+    def _group(
+        self, verdicts: Verdicts, seen: Observation, now: Floats, retreats: list[int]
+    ) -> Keys:
+        """Take the noted and the flagged events in order, so that batches do not matter."""
+        events, cases = verdicts.events, self._cases
+        notes: dict[int, list[Note]] = {}
+        for note in map(Note._make, seen.notes.tolist()):
+            notes.setdefault(note.event, []).append(note)
+        flags = {flag.event: flag for flag in _flags(verdicts, seen)}
+        places = sorted(notes.keys() | flags.keys() | set(retreats))
+        incidents: list[int] = []
+        peaks: dict[int, tuple[Case, int]] = {}
+        chosen = entries(events, np.array(places), seen.usual, self._rates)
+        for place, entry in zip(places, chosen, strict=True):
+            cases.advance(now.item(place))
+            flow, counted, moved = seen.series.item(place, 0), None, None
+            for note in notes.get(place, ()):
+                if case := self._movements.note(note, entry, events, flow, counted):
+                    counted = case
+                    moved = moved or (
+                        case if note.measure != CROWD or note.series != flow else None
+                    )
+            if flag := flags.get(place):
+                if not moved and seen.moving[place]:
+                    moved = cases.find(flag.series)[0]
+                case = self._grouping.place(flag, entry, events, moved, counted)
+                if case.kind == "player" and (flag.p_value < case.p_value or case.alerts == 1):
+                    peaks[case.id] = case, len(incidents)
+                case.p_value = min(case.p_value, flag.p_value)
+                incidents.append(case.id)
+        for case, alert in peaks.values():
+            case.reason = verdicts.alerts[alert].summary
+        return np.array(incidents, np.uint64)
+
+    def forget(self, player_ids: Collection[str]) -> None:
+        """Drop these players' own incidents, and take them out of all others."""
+        keys = Texts.of(list(player_ids)).keys
+        self._monitor.forget(keys)
+        self._movements.forget(set(keys.tolist()))
+        self._cases.forget(set(keys.tolist()))
+
+    def model(self) -> State:
+        now = self._cases.now
+        own = {
+            "time": now,
+            "signals": list(map(list, self._monitor.signals(now))),
+            "incidents": list(map(list, self._movements.incident_ids())),
+        }
+        return {"reports": self._reports | {str(self._monitor.first_partition): own}}
+
+    def adopt(self, model: State) -> None:
+        """Reports are not replaced but heard: the latest of each worker, while it is recent."""
+        now, own = self._cases.now, str(self._monitor.first_partition)
+        reports = sorted(
+            [*self._reports.items(), *model.get("reports", {}).items()],
+            key=lambda each: each[1]["time"],
+        )
+        self._reports = {
+            worker: report
+            for worker, report in reports
+            if worker != own and abs(report["time"] - now) < HOUR
+        }
+        signals = [Signal(*each) for it in self._reports.values() for each in it["signals"]]
+        self._monitor.hear(signals, now)
+        self._movements.hear(
+            [movement_key(signal.series, signal.measure) for signal in signals],
+            [(key, case_id) for it in self._reports.values() for key, case_id in it["incidents"]],
+        )
+
+    def merge(self, model: State, share: float) -> None:
+        self.adopt(model)
+
+    def state(self) -> State:
+        return {
+            "clock": self._clock.copy(),
+            "monitor": self._monitor.state(),
+            "cases": self._cases.state(),
+            "movements": self._movements.state(),
+            "reports": self._reports.copy(),
+        }
+
+    def restore(self, state: State) -> None:
+        self._clock = state["clock"].copy()
+        self._monitor.restore(state["monitor"])
+        self._reports = dict(state["reports"])
+
+    def absorb(self, state: State, partitions: Collection[int] | None) -> None:
+        """Take over the incidents that began on these partitions."""
+        self._monitor.absorb(state["monitor"], partitions)
+        self._cases.absorb(state["cases"], partitions)
+        self._movements.absorb(state["movements"], partitions)
+
+
+def _flags(verdicts: Verdicts, seen: Observation) -> Iterator[Flag]:
+    events, places = verdicts.events, np.flatnonzero(verdicts.flagged)
+    links = [column.keys[places].tolist() for column in events.links]
+    return map(
+        Flag,
+        places.tolist(),
+        verdicts.alert_ids.tolist(),
+        verdicts.p_value[places].tolist(),
+        verdicts.features,
+        verdicts.shared.tolist(),
+        seen.series[places, 1].tolist(),
+        events.counterparty.keys[places].tolist(),
+        zip(*links, strict=True) if links else [()] * len(places),
+    )
+
+
+class _InIncidents(Sequence[Alert]):
+    """Alerts that get their `incident_id` as they are built."""
+
+    def __init__(self, alerts: Sequence[Alert], incidents: Keys) -> None:
+        self._alerts, self._incidents = alerts, incidents
+
+    def __len__(self) -> int:
+        return len(self._incidents)
+
+    @overload
+    def __getitem__(self, index: int) -> Alert: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Alert]: ...
+    def __getitem__(self, index: int | slice) -> Alert | list[Alert]:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        incident, alert = self._incidents.item(index), self._alerts[index]
+        alert.incident_id = hexadecimal(incident)
+        return alert
