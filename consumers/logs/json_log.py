@@ -20,9 +20,8 @@ from stream_gmm.errors import StreamGMMError
 from stream_gmm.events.paths import KEY, TIMESTAMP
 
 from .envelopes import Unwrap, from_console, from_envelopes, is_envelope
-from .frames import Pick, chunks, cut_lines
+from .frames import MOST_RECORDS, Pick, chunks, cut_lines
 
-_SAMPLED = 1000
 _NO_ENVELOPE = RejectReason.MALFORMED, "the record is not a whole Kafka record"
 
 _SPREAD = re.compile(
@@ -66,7 +65,7 @@ class JsonLog:
 
     def names(self) -> list[str]:
         """The paths of the values in the first events."""
-        return paths_in(self._sample(_SAMPLED)) + ([KEY, TIMESTAMP] if self._unwrap else [])
+        return paths_in(self._sample(MOST_RECORDS)) + ([KEY, TIMESTAMP] if self._unwrap else [])
 
     def tables(self, fields: Fields, pick: Pick = slice) -> Iterator[Table]:
         for chunk in (chunk.picked(pick) for chunk in self._chunks):

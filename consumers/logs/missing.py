@@ -9,7 +9,7 @@ import numpy as np
 from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.records import Column, Table
 from stream_gmm.errors import SettingsError
-from stream_gmm.events.paths import alternatives
+from stream_gmm.events.paths import alternatives, folded
 from stream_gmm.settings.events import EventSettings
 
 from .formats import Log
@@ -70,7 +70,10 @@ def _is_empty(column: Column) -> bool:
 
 
 def _hint(path: str, log: Log) -> str:
-    names = {name.casefold(): name for name in log.names()}
+    known = log.names()
+    if path in known or (log.has_header and folded(path) in map(folded, known)):
+        return "the column is there, but it is empty"
+    names = {name.casefold(): name for name in known}
     if nearest := difflib.get_close_matches(path.casefold(), names, n=1, cutoff=0.5):
         return f"the nearest field is {names[nearest[0]]!r}"
     shown = textwrap.shorten(", ".join(names.values()), 200, placeholder=" ...")

@@ -21,6 +21,9 @@ from .formats import open_log
 from .missing import MissingFields
 from .order import in_time_order
 
+NO_NUMBER = {"", "na", "?", "-"}
+"""What tables write in a column of numbers where one is missing."""
+
 
 def read_logs(
     paths: Sequence[str | Path],
@@ -64,7 +67,7 @@ def read_numbers(path: str | Path) -> tuple[list[str], Floats]:
             for at, name in enumerate(names):
                 block[:, at] = numbers(table.columns[name], mark, bool(table.delimiter)).values
                 others = take(table.columns[name], np.flatnonzero(np.isnan(block[:, at])))
-                words[at] += np.count_nonzero(~among(others, {"", "na", "?"}))
+                words[at] += np.count_nonzero(~among(others, NO_NUMBER))
         values = np.concatenate(blocks)
         numeric = np.isfinite(values).sum(axis=0) > words
         if not numeric.any():

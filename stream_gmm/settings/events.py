@@ -6,6 +6,7 @@ from pydantic import (
     Field,
     PositiveFloat,
     StringConstraints,
+    field_validator,
     model_validator,
 )
 
@@ -111,6 +112,13 @@ class EventSettings(Section):
             paths = getattr(self, key) or ()
             pairs += [(key, path) for path in ([paths] if isinstance(paths, str) else paths)]
         return pairs
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _check_filled_in(cls, value: object) -> object:
+        if value == "":
+            raise ValueError("it is empty: fill it in. `init` lists the choices beside it")
+        return value
 
     @model_validator(mode="after")
     def _check_features(self) -> Self:

@@ -3,21 +3,24 @@
 import argparse
 import logging
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 from stream_gmm.decoding import Decoder
 from stream_gmm.decoding.fields import Fields
+from stream_gmm.decoding.records import Table
 from stream_gmm.errors import StreamGMMError
 from stream_gmm.settings import Settings
-from stream_gmm.settings.events import EventSettings
+from stream_gmm.settings.events import EventSettings, RoleName
 
 from ...logs.formats import open_log
 from ...sinks.logging import printable
-from ..guessing.guess import Guess, guess_settings
+from ..guessing.draft import Draft
+from ..guessing.guess import guess_settings
 
 _log = logging.getLogger(__name__)
 
 _MOST_FIELDS = 1000
+_ORDER = list(EventSettings.model_fields)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,33 +33,60 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
         sample = next(log.tables(Fields(names)), None)
         if not sample or len(sample) == len(sample.faults):
             raise StreamGMMError("it has no whole event.")
-        guess = guess_settings(sample)
-        events = EventSettings.model_validate(guess.values)
-        if not (events.amount or events.numeric):
-            raise StreamGMMError("no field looks like an amount, or any other number to model.")
-        decoded = Decoder(Settings(events=events)).decode_table(sample)
-    counts = {"events": len(decoded.events), "skipped": decoded.skipped}
-    counts["rejected"] = len(decoded.rejects)
-    print(*_lines(guess, counts), sep="\n", flush=True)
-    fields = {f"events.{key}": path for key, path in events.required.items()}
-    _log.info("guessed settings from the sample", extra=fields | counts)
-    if guess.question:
-        _log.warning("the sample leaves a question", extra={"detail": guess.question})
+        draft = guess_settings(sample)
+        if draft.values["amount"] is False and not draft.values["numeric"]:
+            raise StreamGMMError(_nothing_to_model(names))
+    print(*_lines(draft, sample), sep="\n", flush=True)
+    fields = {f"events.{key}": draft.values[key] for key in _ORDER[:3]}
+    _log.info("guessed settings from the sample", extra=fields)
+    for key in draft.open:
+        details = {"setting": f"events.{key}", "detail": draft.remarks[key]}
+        _log.warning("a setting is left for you to fill in", extra=details)
+    if draft.values["player"] is False and draft.values["amount"] is not False:
+        _log.warning("the sample has no player", extra={"detail": draft.remarks["player"]})
+    if draft.doubt:
+        _log.warning("the sample leaves a question", extra={"detail": draft.doubt})
 
 
-def _lines(guess: Guess, counts: dict[str, int]) -> Iterator[str]:
-    outcome = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+def _nothing_to_model(names: list[str]) -> str:
+    problem = "no field looks like an amount, or any other number to model."
+    separators = " It has one column: separate cells by commas, tabs, semicolons or bars."
+    return problem + separators * (len(names) == 1)
+
+
+def _lines(draft: Draft, sample: Table) -> Iterator[str]:
     yield "# Guessed from a sample: check each line, then pass this file with --config."
-    yield f"# With these settings the start of the sample gives {outcome}."
+    if draft.open:
+        yield f"# Nothing runs until you fill in these keys: {', '.join(draft.open)}."
+    else:
+        yield f"# With these settings the start of the sample gives {_outcome(draft, sample)}."
     yield "\n[events]"
-    for key, value in guess.values.items():
-        remark = f"  # {printable(guess.remarks[key])}" if key in guess.remarks else ""
-        yield f"{key} = {_toml(value)}{remark}"
-    if guess.question:
-        yield f"\n# Still to settle: {printable(guess.question)}"
-    if guess.left_out:
+    for key in sorted(draft.values, key=_ORDER.index):
+        yield _line(key, draft.values[key], draft.remarks.get(key, ""))
+    if draft.doubt:
+        yield f"\n# Still to settle: {printable(draft.doubt)}"
+    if draft.left_out:
         yield "\n# Left out of numeric and categorical:"
-        yield from (f"#   {printable(path)}: {why}" for path, why in guess.left_out.items())
+        yield from (f"#   {printable(path)}: {why}" for path, why in draft.left_out.items())
+    if draft.roles:
+        yield f"\n[events.roles]  # each is one of {', '.join(get_args(RoleName))}"
+    for name, (role, count) in draft.roles.items():
+        if role == "unsure":
+            yield "# " + _line(_toml(name), "", f"{count:,} left out of spend until given a role")
+        else:
+            yield _line(_toml(name), role, f"{count:,} in the sample")
+    if draft.currency:
+        yield f"\n[currencies]\ndefault = {_toml(draft.currency)}"
+
+
+def _outcome(draft: Draft, sample: Table) -> str:
+    decoded = Decoder(Settings.model_validate({"events": draft.values})).decode_table(sample)
+    counts = len(decoded.events), decoded.skipped, len(decoded.rejects)
+    return "{:,} events, {:,} skipped, {:,} rejected".format(*counts)
+
+
+def _line(key: str, value: Any, remark: str) -> str:
+    return f"{key} = {_toml(value)}" + (f"  # {printable(remark)}" if remark else "")
 
 
 def _toml(value: Any) -> str:

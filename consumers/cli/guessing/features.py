@@ -9,13 +9,15 @@ from stream_gmm.decoding.words import HONEST
 from stream_gmm.settings.events import MAX_FEATURES
 
 from .profiles import FieldProfile
-from .roles import is_named_id, is_named_money
 
 _MOST_CATEGORIES = 250
 _LABEL = re.compile(
     r"label|fraud|abus|anomal|outlier|cheat|attack|suspic|chargeback|churn|flagged|scam"
     r"|\b(class|target|truth|y|flag|ban|banned|bot|risk|verdict|review|outcome|score)\b"
 )
+_IDS = {"id", "email", "ip", "fingerprint", "address"}
+_MONEY = {"amount", "total", "gross", "paid", "price", "cost", "value", "net", "dollar", "small"}
+_BESIDE_MONEY = re.compile(r"\b(fees?|tax|taxes|vat|subtotal|profit|proceeds|cogs|balance)\b")
 _TELLING = re.compile(r"country|platform|\b(os|store|provider|region|channel|device|method)\b")
 
 
@@ -31,8 +33,9 @@ def looks_like_label(profile: FieldProfile) -> bool:
     marks = len(profile.values) <= 20 and HONEST.intersection(profile.values) - {"no", "n", "f"}
     is_code = len(profile.numbers) and profile.is_whole
     binary = len(profile.values) == 2 and (is_code or HONEST & set(profile.values))
-    named = _LABEL.search(profile.name)
-    return bool(named or binary or (marks and not len(profile.numbers)))
+    named = _LABEL.search(profile.name) or any(map(_LABEL.fullmatch, profile.values[:20]))
+    rarely_set = is_code and (profile.numbers == 0).mean() > 0.9
+    return bool(named or binary or (marks and (rarely_set or not len(profile.numbers))))
 
 
 def choose_features(profiles: list[FieldProfile], most: int, has_amount: bool) -> FeatureChoice:
@@ -57,17 +60,19 @@ def _is_telling(profile: FieldProfile) -> bool:
 
 def _objection(it: FieldProfile, has_amount: bool) -> str:
     numeric = len(it.numbers) > 0
-    counts_up = numeric and it.is_whole and (np.diff(it.numbers) >= 0).mean() > 0.995
+    counts_up = len(it.numbers) > 10 and it.is_whole and (np.diff(it.numbers) >= 0).mean() > 0.995
     unique = it.is_whole and it.variety > (0.95 if numeric else 0.6)
+    money = bool(it.meanings & _MONEY or _BESIDE_MONEY.search(it.name))
     objections = {
         "may be a label": looks_like_label(it),
         "mostly empty": it.present.mean() < 0.5,
         "never varies": len(it.values) < 2,
         "a time": len(it.times) > 0,
-        "an id": is_named_id(it),
+        "an id": bool(it.endings[-1] & _IDS or it.endings[-1] <= {"order", "customer", "name"}),
+        "a code for a place": numeric and "place" in it.meanings and it.is_whole,
         "a counter": counts_up and len(it.values) > 10,
         "nearly unique, like an id": unique and not _is_telling(it),
         "too many categories": not numeric and len(it.values) > _MOST_CATEGORIES,
-        "repeats the amount": has_amount and numeric and is_named_money(it),
+        "goes with the amount": has_amount and numeric and money,
     }
     return next((objection for objection, holds in objections.items() if holds), "")

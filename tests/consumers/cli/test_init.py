@@ -40,7 +40,9 @@ def guess(tmp_path, capsys):
         path = write(tmp_path / "sample", sample, **options) if isinstance(sample, dict) else sample
         init.main(argparse.Namespace(sample=path), Settings())
         run.text = capsys.readouterr().out
-        return Settings.model_validate(tomllib.loads(run.text)).events
+        run.tables = tomllib.loads(run.text)
+        run.open = [key for key, value in run.tables["events"].items() if value == ""]
+        return None if run.open else Settings.model_validate(run.tables).events
 
     return run
 
@@ -81,7 +83,7 @@ def test_an_id_that_different_events_share_is_not_taken_for_a_retry(guess):
     assert guess(purchases(order_id=list(range(SIZE)))).id == "order_id"
 
 
-def test_fields_with_unknown_names_are_known_by_their_values(guess):
+def test_names_are_known_in_other_languages(guess):
     sample = {
         "Beleg": list(range(SIZE)),
         "Kunde": pick(*range(1000, 1080)),
@@ -136,3 +138,150 @@ def test_a_sample_with_nothing_to_model_is_refused(guess, tmp_path):
     (tmp_path / "torn").write_text('{"amount": 4')
     with pytest.raises(StreamGMMError, match="no whole event"):
         guess(tmp_path / "torn")
+
+
+DAYS = [f"2026-03-{1 + i * 28 // SIZE:02}" for i in range(SIZE)]
+COUNTS = pick(1, 2, 5, seed=5)
+PRICES = pick(1.5, 4.25, 20.0, seed=6)
+TOTALS = [count * price for count, price in zip(COUNTS, PRICES, strict=True)]
+OTHERS = pick(0.5, 3.75, 9.1, seed=7)
+
+
+def without(columns, *names):
+    return {name: values for name, values in columns.items() if name not in names}
+
+
+def sales(**more):
+    return without(purchases(**more), "price")
+
+
+@pytest.mark.parametrize(
+    ("decoys", "name"),
+    [
+        (["Discount Amount", "Shipping Price", "Tax Total"], "Total"),
+        (["Multiplier", "Profit", "win_amount"], "Bet"),
+        (["Amount Refunded", "Converted Amount", "Net"], "Amount"),
+        (["Versandkosten", "Rabattbetrag"], "Gesamtbetrag"),
+        (["退款金额", "手续费"], "订单金额"),
+        (["payout.amount", "vat.amount"], "cart.total.amount"),
+    ],
+)
+def test_a_fee_or_a_discount_is_not_the_amount(decoys, name, guess):
+    assert guess(sales(**dict.fromkeys(decoys, OTHERS), **{name: TOTALS})).amount == name
+
+
+@pytest.mark.parametrize(
+    ("sample", "key", "candidates"),
+    [
+        (sales(Multiplier=OTHERS, Outlay=TOTALS), "amount", ["Outlay"]),
+        (sales(Debit=OTHERS, Credit=TOTALS), "amount", ["Debit", "Credit"]),
+        (purchases(amount=COUNTS), "amount", ["amount", "price"]),
+        (without(purchases(SN=pick(*range(90))), "userId"), "player", ["SN"]),
+        (purchases(customer_id=pick(*range(90), seed=9)), "player", ["userId", "customer_id"]),
+        (purchases(userId=[""] * SIZE), "player", ['"userId" (empty)']),
+        (without(purchases(alpha=DAYS, beta=DAYS[::-1]), "created_at"), "time", ["alpha", "beta"]),
+        (purchases(status=pick("paid", "limbo")), "only", ["limbo"]),
+        (purchases(price=pick(500, 2000), currency=["usd"] * SIZE), "amount_unit", ["minor"]),
+    ],
+)
+def test_a_doubtful_key_is_left_open_with_its_candidates(sample, key, candidates, guess):
+    guess(sample)
+    assert guess.open == [key]
+    (line,) = (line for line in guess.text.splitlines() if line.startswith(f"{key} ="))
+    assert all(candidate in line for candidate in candidates)
+
+
+def test_nothing_runs_until_an_open_key_is_filled_in(tmp_path):
+    sample = write(tmp_path / "sample.csv", sales(Debit=OTHERS, Credit=TOTALS))
+    result = stream_gmm("init", sample)
+    assert "events.amount" in result.stderr
+    (settings := tmp_path / "settings.toml").write_text(result.stdout)
+    assert (
+        "events.amount: it is empty"
+        in stream_gmm("replay", sample, "--config", settings, expect=2).stderr
+    )
+    settings.write_text(result.stdout.replace('amount = ""', 'amount = "Debit"'))
+    stream_gmm("replay", sample, "--config", settings)
+
+
+def test_a_place_or_an_order_number_is_not_the_player(guess):
+    towns = [f"town{it}" for it in pick(*range(60))]
+    columns = {"City of Buyer": towns, "Order Number": [i // 2 for i in range(SIZE)]}
+    assert guess(without(purchases(**columns), "userId")).player is False
+    assert "no field names a player" in guess.text
+
+
+@pytest.mark.parametrize(
+    ("columns", "amount", "per_unit"),
+    [
+        ({"UnitPrice": PRICES}, "UnitPrice", True),
+        ({"Price": PRICES}, "Price", True),
+        ({"Price": TOTALS}, "Price", False),
+        ({"Price": PRICES, "Total": TOTALS}, "Total", False),
+        ({"Price": PRICES, "Order Total": [7.5] * SIZE, "Order ID": [1] * SIZE}, "Price", True),
+    ],
+)
+def test_it_tells_the_price_of_one_from_the_price_of_all(columns, amount, per_unit, guess):
+    events = guess(sales(Qty=COUNTS, **columns))
+    assert (events.amount, events.quantity, events.amount_per_unit) == (amount, "Qty", per_unit)
+
+
+def test_it_finds_the_item_the_counterparty_and_the_links(guess):
+    events = guess(
+        purchases(
+            sku=pick(*"abcdefg"),
+            to_user=[f"u{it}" for it in pick(*range(80), seed=2)],
+            deviceId=pick(*range(70), seed=3),
+            ip_address=pick(*range(70), seed=4),
+            device=pick("phone", "tablet", "desktop"),
+        )
+    )
+    assert (events.item, events.counterparty) == ("sku", "to_user")
+    assert (events.links, events.categorical) == (("deviceId", "ip_address"), ("device",))
+
+
+def test_a_date_is_joined_to_its_time_of_day(guess):
+    clock = [f"{i % 24}:{i % 60:02}" for i in range(SIZE)]
+    columns = {"Ship Date": DAYS, "Date": DAYS, "Time": clock}
+    assert guess(without(purchases(**columns), "created_at")).time == ("Date", "Time")
+
+
+def test_it_filters_on_a_status_and_never_on_another_field(guess):
+    states = pick("Paid", "Failed", "Refunded", "Partially refunded")
+    assert guess(purchases(Status=states)).only == {"Status": ("paid", "partially refunded")}
+    products = pick("hat", "coat", "free sample")
+    prices = ["" if product == "free sample" else 4.99 for product in products]
+    events = guess(purchases(product=products, price=prices, state=pick("Ohio", "Utah")))
+    assert (events.only, events.exclude) == ({}, {})
+
+
+def test_it_lists_each_type_with_its_role(guess):
+    events = guess(
+        purchases(type=pick("iap", "Erstattung", "x7"), payment_type=pick("card", "cash"))
+    )
+    assert (events.type, events.roles) == ("type", {"iap": "payment", "erstattung": "reversal"})
+    assert '# "x7" = ""' in guess.text
+
+
+def test_a_refund_with_its_own_row_is_a_reversal_and_is_not_skipped(guess):
+    events = guess(purchases(financial_status=pick("Charged", "Refund")))
+    assert (events.roles, events.only) == ({"charged": "payment", "refund": "reversal"}, {})
+
+
+def test_the_currency_is_the_amounts_own(guess):
+    columns = {"Merchant Currency": ["EUR"] * SIZE, "Buyer Currency": pick("USD", "JPY")}
+    events = guess(sales(**columns, **{"Amount (Buyer Currency)": PRICES}))
+    assert events.currency == "Buyer Currency"
+    assert guess(sales(**columns, **{"Total (£)": PRICES})).currency is False
+    assert guess.tables["currencies"] == {"default": "GBP"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_row_is_enough(guess):
+    sample = {"customer": ["c1"], "created": ["2026-03-01"], "amount": [15.5], "month": [12]}
+    assert guess(sample).amount == "amount"
+
+
+def test_the_simulators_events_get_the_default_fields(guess, tmp_path):
+    stream_gmm("simulate", "--players", 500, "--days", 10, "--output", log := tmp_path / "log")
+    assert set(guess(log).named()) >= set(Settings().events.named())

@@ -123,6 +123,7 @@ def test_a_torn_value_in_a_list_costs_only_itself(indent, log):
         (line().replace(b"amount", b"Amount"), {}, "events.amount names.* 'Amount'"),
         (HEADER + ROW, {"numeric": ["notes"]}, "events.numeric names.* 'note'"),
         (b"wer,wann,amount\n", {}, "events.time names; the fields are wer, wann, amount"),
+        (HEADER + b",2026-03-01,1,\n", {}, "'player_id'.* the column is there, but it is empty"),
         (HEADER + ROW, {"label": "fraud"}, "--label names"),
         (HEADER + b"p,01/02/2026,1,\n", {}, "line 2: .*'01/02/2026'.* events.date_order"),
         (HEADER + b'p,2026-03-01,"1,200",\n', {}, "line 2: .*'1,200'.* events.decimal_mark"),
