@@ -64,6 +64,7 @@ def _objection(it: FieldProfile, has_amount: bool) -> str:
     unique = it.is_whole and it.variety > (0.95 if numeric else 0.6)
     money = bool(it.meanings & _MONEY or _BESIDE_MONEY.search(it.name))
     objections = {
+        "goes with the amount": has_amount and numeric and money,
         "may be a label": looks_like_label(it),
         "mostly empty": it.present.mean() < 0.5,
         "never varies": len(it.values) < 2,
@@ -73,6 +74,5 @@ def _objection(it: FieldProfile, has_amount: bool) -> str:
         "a counter": counts_up and len(it.values) > 10,
         "nearly unique, like an id": unique and not _is_telling(it),
         "too many categories": not numeric and len(it.values) > _MOST_CATEGORIES,
-        "goes with the amount": has_amount and numeric and money,
     }
     return next((objection for objection, holds in objections.items() if holds), "")

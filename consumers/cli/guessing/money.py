@@ -77,7 +77,7 @@ def _agree(one: FieldProfile, other: FieldProfile) -> bool:
 
 def _is_the_orders(total: FieldProfile, price: FieldProfile, fields: list[FieldProfile]) -> bool:
     """Whether each line of an order repeats its total, which would then count several times."""
-    return total.present.all() and any(
+    return bool(total.present.all()) and any(
         combinations(order) == combinations(order, total) < combinations(order, price)
         for order in best_first(fields, "order|purchase id")[:1]
     )
