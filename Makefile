@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.txt
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-kafka kafka lint bench
 
 demo: $(VENV)/.product  ## Run a simulated month and write its report.
 	$(BIN)/stream-gmm demo
@@ -11,13 +11,24 @@ demo: $(VENV)/.product  ## Run a simulated month and write its report.
 test: $(VENV)/.test  ## Most tests wait on other processes, so there are more workers than cores.
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
+test-kafka: $(VENV)/.test kafka  ## The broker tests on Apache Kafka. It needs Java 17 and Maven.
+	$(BIN)/pytest --apache-kafka --numprocesses 4 --dist loadgroup \
+		tests/kafka tests/consumers/daemon tests/consumers/kafka
+
+kafka: .cache/kafka/.fetched  ## Fetch Apache Kafka's jars.
+
+.cache/kafka/.fetched: tests/kafka/pom.xml
+	rm -rf $(@D)
+	mvn --batch-mode --quiet --file $< dependency:copy-dependencies -DoutputDirectory=$(abspath $(@D))
+	@touch $@
+
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-bench: $(VENV)/.bench $(VENV)/.quix  ## Measure each path's speed beside its baseline.
+bench: $(VENV)/.bench $(VENV)/.quix kafka  ## Measure each path's speed beside its baseline.
 	$(BIN)/python -m benchmarks.replay
 	$(BIN)/python -m benchmarks.decoding
 	$(BIN)/python -m benchmarks.kafka --quix $(abspath $(VENV))/quix/bin/python

@@ -1,4 +1,4 @@
-"""Puts three workers through seeded faults, and compares what they did with a replay."""
+"""Puts three workers and three brokers through seeded faults, and compares them with a replay."""
 
 import argparse
 import json
@@ -8,79 +8,73 @@ import signal
 import sys
 import time
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from pathlib import Path
 
-from .kafka_rig import COMMIT, PRODUCE, Proxy, rig, transactions, wait_for
+from confluent_kafka import Producer
+from kafka.admin import ConfigResource
+
+from .kafka_rig import apache_kafka, rig, transactions, wait_for
 from .measure import table
 
 CLIENTS = ["kafka-python", "kafka-python", "librdkafka"]
 PARTITIONS = 6
+SESSION_SECONDS = 10
+PATIENCE_SECONDS = 240
 
 
 class Faults:
-    """Each strikes one of the workers or all, and lasts as long as its block."""
+    """Each strikes the worker or the broker of that number, and lasts as long as its block."""
 
-    def __init__(self, broker, group, proxy):
-        self._broker, self._group, self._proxy = broker, group, proxy
+    def __init__(self, broker, group):
+        self._broker, self._cluster, self._group = broker, broker.cluster, group
         self.workers = {}
         for number in range(len(CLIENTS)):
             self._start(number)
 
     def _start(self, number):
         self.workers[number] = self._group.start(
-            kafka__bootstrap_servers=self._proxy.address,
             kafka__client=CLIENTS[number],
             kafka__instance_id=f"worker-{number}",
+            kafka__options__session_timeout_ms=SESSION_SECONDS * 1000,
             snapshots__interval_seconds=4,
         )
 
-    def _time_out(self, number):
-        """The test broker never does this by itself."""
-        if members := self._broker.members(f"worker-{number}"):
-            self._broker.expel(members)
+    def _expire(self, number):
+        wait_for(lambda: not self._broker.members(f"worker-{number}"), PATIENCE_SECONDS)
 
-    def wait_for(self, condition):
-        """The test broker may leave joins unanswered for ever, where Kafka would time them out."""
-        for _ in range(10):
-            with suppress(AssertionError):
-                return wait_for(lambda: condition(self.workers.values()), 20)
-            if all(worker.unready_for("joining") for worker in self.workers.values()):
-                self._broker.expel(self._broker.members())
-        raise SystemExit("the workers did not recover")
+    def _limit_alerts(self, size):
+        change = ConfigResource("TOPIC", self._broker.alerts, {"max.message.bytes": str(size)})
+        self._broker.ask(lambda admin: admin.alter_configs([change]))
 
-    def _signal_all(self, number):
-        for worker in self.workers.values():
-            worker.process.send_signal(number)
-
-    def kill_and_restart(self, number):
+    def kill_and_restart_a_worker(self, number):
         yield
         self.workers[number].kill()
         self._start(number)
 
-    def kill_and_hand_over(self, number):
+    def kill_a_worker_until_it_expires(self, number):
         self.workers[number].kill()
-        self._time_out(number)
         yield
+        self._expire(number)
         self._start(number)
 
-    def leave_and_join(self, number):
-        wait_for(lambda: self.workers[number].logged("connecting"))
+    def stop_and_start_a_worker(self, number):
+        wait_for(lambda: self.workers[number].logged("connecting"), PATIENCE_SECONDS)
         self.workers[number].stop()
-        self._time_out(number)
         yield
         self._start(number)
 
-    def pause_past_the_time_out(self, number):
+    def pause_a_worker_until_it_expires(self, number):
         self.workers[number].process.send_signal(signal.SIGSTOP)
-        self._time_out(number)
         yield
+        self._expire(number)
         self.workers[number].process.send_signal(signal.SIGCONT)
 
-    def kill_and_damage_a_snapshot(self, number):
+    def kill_a_worker_and_damage_its_snapshot(self, number):
         yield
         self.workers[number].kill()
         for saved in self.workers[number].logged("saved a snapshot")[-1:]:
-            for path in self._group.snapshots.glob(f"{saved['snapshot']}.snapshot"):
+            for path in self._group.snapshots.glob(f"{saved['snapshot']}.*"):
                 path.write_bytes(path.read_bytes()[:1000])
         self._start(number)
 
@@ -88,37 +82,56 @@ class Faults:
         worker = self.workers[number]
         limits = resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE)
         # The log is a file too, and needs a little room.
-        resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE, (60_000, limits[1]))
+        room = len(worker.log) + 10_000
+        resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE, (room, limits[1]))
         yield
-        worker.until(lambda: worker.metric("snapshot_failures_total") or not worker.partitions())
+        time.sleep(4)
         resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE, limits)
 
-    def kill_the_broker(self, _):
+    def refuse_alerts(self, _):
+        self._limit_alerts(100)
         yield
-        # The test broker loses what it acknowledged since it last saved, which Kafka does not.
-        self._signal_all(signal.SIGSTOP)
-        self._broker.kill()
-        self._signal_all(signal.SIGCONT)
-        wait_for(lambda: not any(worker.ready() for worker in self.workers.values()))
-        self._broker.start()
+        self._limit_alerts(1 << 20)
 
-    def fail_produce_requests(self, _, kind=PRODUCE):
-        self._proxy.failing.add(kind)
+    def restart_a_broker(self, number):
+        self._cluster.stop(number + 1)
         yield
-        self._proxy.failing.clear()
+        self._cluster.start()
 
-    def fail_commit_requests(self, number):
-        yield from self.fail_produce_requests(number, COMMIT)
+    def kill_a_broker(self, number):
+        self._cluster.kill(number + 1)
+        yield
+        self._cluster.start()
+
+    def pause_a_broker(self, number):
+        """For longer than the controller waits before it moves the broker's partitions."""
+        self._cluster.send_signal(number + 1, signal.SIGSTOP)
+        yield
+        time.sleep(10)
+        self._cluster.send_signal(number + 1, signal.SIGCONT)
+        self._cluster.start()
+
+    def kill_two_brokers(self, number):
+        self._cluster.kill(*(node for node in self._cluster.nodes if node != number + 1))
+        yield
+        self._cluster.start()
+
+    def kill_all_brokers(self, _):
+        self._cluster.kill()
+        yield
+        self._cluster.start()
 
     def add_partitions(self, _):
-        with self._broker.admin() as admin:
-            admin.create_partitions({self._broker.topic: PARTITIONS + 2})
+        self._broker.ask(
+            lambda admin: admin.create_partitions({self._broker.topic: PARTITIONS + 2})
+        )
         yield
 
 
 def schedule(count, draw):
     """Partitions are added near the end, since one worker then reads them all for a while."""
-    kinds = [name for name in vars(Faults) if not name.startswith(("_", "add", "wait"))]
+    kinds = [name for name in vars(Faults) if not name.startswith(("_", "add"))]
+    kinds += [name for name in kinds if "brokers" not in name]  # Those are the slowest to pass.
     plan = draw.sample(kinds * (count // len(kinds) + 1), count - 1)
     plan.insert(count * 9 // 10, "add_partitions")
     return plan
@@ -137,19 +150,29 @@ def have_read_all(workers, broker):
 
 
 def run(broker, group, records, plan, draw):
-    with Proxy(broker.address) as proxy:
-        faults, share = Faults(broker, group, proxy), -(-len(records) // len(plan))
-        for step, kind in enumerate(plan):
-            if step == 0 or draw.random() < 0.7:  # Otherwise it strikes during the recovery.
-                faults.wait_for(lambda workers: all(each.ready() for each in workers))
-            number = draw.randrange(len(CLIENTS))
-            print(f"{step + 1}: {kind} {number}", file=sys.stderr)
-            with contextmanager(getattr(faults, kind))(number):
-                broker.produce(records[step * share : (step + 1) * share])
-                time.sleep(draw.uniform(0, 4))
-        faults.wait_for(lambda workers: broker.caught_up() and have_read_all(workers, broker))
-        for worker in sorted(faults.workers.values(), key=lambda each: len(each.partitions())):
-            worker.stop()
+    """Give the longest time that the workers took to be ready again after a fault."""
+    options = {"enable.idempotence": True, "partitioner": "murmur2_random", "log_level": 0}
+    options |= {"delivery.timeout.ms": 0, "topic.metadata.refresh.interval.ms": 5000}
+    producer = Producer({"bootstrap.servers": broker.address, **options})
+    faults, share, longest = Faults(broker, group), -(-len(records) // len(plan)), 0
+    workers = faults.workers.values()
+    for step, kind in enumerate(plan):
+        started = time.monotonic()
+        if step == 0 or draw.random() < 0.7:  # Otherwise it strikes during the recovery.
+            wait_for(lambda: all(each.ready() for each in workers), PATIENCE_SECONDS)
+        number, waited = draw.randrange(len(CLIENTS)), time.monotonic() - started
+        longest = max(longest, waited)
+        print(f"{step + 1}: after {waited:.0f} s, {kind} {number}", file=sys.stderr)
+        with contextmanager(getattr(faults, kind))(number):
+            for key, value in records[step * share : (step + 1) * share]:
+                producer.produce(broker.topic, value, key)
+            time.sleep(draw.uniform(0, 4))
+        producer.poll(0)
+    assert not producer.flush(PATIENCE_SECONDS) and sum(broker.ends().values()) == len(records)
+    wait_for(lambda: broker.caught_up() and have_read_all(workers, broker), PATIENCE_SECONDS)
+    for worker in sorted(workers, key=lambda each: len(each.partitions())):
+        worker.stop()
+    return longest
 
 
 def compare(broker, group, records):
@@ -166,11 +189,13 @@ def compare(broker, group, records):
     found, flagged = ({alert["event_id"] for alert in each} for each in (replayed, alerts))
     both, target = len(found & abuse & flagged), len(found & abuse)
     honest = f"{len(flagged - abuse):,} against {len(found - abuse):,}"
+    gaps = sum(len(worker.logged("there is a gap")) for worker in group.workers)
     return [
         ("Records accounted for", f"{accounted:,} of {len(records):,}", accounted == len(records)),
         ("Players with the replay's totals", f"{equal:,} of {len(expected):,}", totals == expected),
         ("Abuse that the replay flags, flagged", f"{both} of {target}", both >= 0.9 * target > 0),
         ("Honest events flagged, against the replay", honest, True),
+        ("Gaps reported in the history", gaps, not gaps),
         ("Alerts delivered again", f"{len(alerts) - len(flagged)} of {len(flagged):,}", True),
     ]
 
@@ -178,15 +203,17 @@ def compare(broker, group, records):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--faults", type=int, default=54)
-    parser.add_argument("--events", type=int, default=150_000)
+    parser.add_argument("--faults", type=int, default=50)
+    parser.add_argument("--events", type=int, default=100_000)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the logs and snapshots")
     arguments = parser.parse_args()
     draw = random.Random(arguments.seed)
     events = transactions(arguments.events, arguments.seed, players=8000, abuse=0.004)
     records, plan = list(spoil(events, draw)), schedule(arguments.faults, draw)
-    with rig(PARTITIONS, own_process=True) as (broker, group):
-        run(broker, group, records, plan, draw)
-        checks = compare(broker, group, records)
+    with apache_kafka(3) as cluster, rig(cluster, PARTITIONS, arguments.keep) as (broker, group):
+        broker.create(broker.alerts, partitions=3)
+        longest = run(broker, group, records, plan, draw)
+        checks = [*compare(broker, group, records), ("Longest recovery", f"{longest:.0f} s", True)]
     table(["Fault", "Times"], sorted(Counter(k.replace("_", " ") for k in plan).items()))
     table(["Check", "Result"], [check[:2] for check in checks])
     sys.exit(not all(holds for *_, holds in checks))

@@ -5,7 +5,7 @@ import os
 import signal
 from pathlib import Path
 
-from .kafka_rig import Proxy, peer, rig, transactions, wait_for
+from .kafka_rig import apache_kafka, peer, rig, transactions, wait_for
 from .measure import table
 
 WARM_UP = 20_000
@@ -16,10 +16,9 @@ def cpu_seconds_of(process):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def rate(start, records, rounds):
+def rate(cluster, start, records, rounds):
     """The best of some rounds. Each is a backlog that gathers while the process is paused."""
-    with rig(partitions=4) as (broker, group), Proxy(broker.address, fetch_wait=0.2) as proxy:
-        group.settings["kafka__bootstrap_servers"] = proxy.address
+    with rig(cluster, partitions=4) as (broker, group):
         broker.produce(records[:WARM_UP])
         process, rates = start(broker, group), []
         try:
@@ -46,19 +45,14 @@ def spoiled(records):
     return [(key, value if n % 10 else value[:-9]) for n, (key, value) in enumerate(records)]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=300_000, help="in each round")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--quix", metavar="PYTHON", help="an interpreter that has quixstreams")
-    arguments = parser.parse_args()
+def compare(cluster, arguments):
     records = transactions(
         WARM_UP + arguments.events * arguments.rounds, players=140_000, abuse=0.004
     )
     rates, rows = {}, []
 
     def measure(name, start, baseline=None, stream=records):
-        rates[name] = rate(start, stream, arguments.rounds)
+        rates[name] = rate(cluster, start, stream, arguments.rounds)
         ratio = f"{rates[name] / rates[baseline]:.2f} x {baseline}" if baseline in rates else ""
         rows.append((name, f"{rates[name]:,.0f}", ratio))
 
@@ -70,6 +64,16 @@ def main():
         measure(name, daemon(client), baseline)
         measure(f"{name}, 10% rejected", daemon(client), name, spoiled(records))
     table(["Pipeline", "Events per CPU-second", "Ratio"], rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=300_000, help="in each round")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--quix", metavar="PYTHON", help="an interpreter that has quixstreams")
+    arguments = parser.parse_args()
+    with apache_kafka() as cluster:
+        compare(cluster, arguments)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,12 @@ import argparse
 import json
 import threading
 import time
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 from confluent_kafka import Consumer, Producer, TopicPartition
 
-from .kafka_rig import peer, rig, transactions, wait_for
+from .kafka_rig import apache_kafka, peer, rig, transactions, wait_for
 from .measure import table
 
 WARM_UP = 20_000
@@ -22,10 +22,10 @@ def probe(number, like):
     return json.dumps({"probe": True} | json.loads(like) | fields).encode()
 
 
-def latencies(start, records, rate, seconds):
+def latencies(cluster, start, records, rate, seconds):
     """In milliseconds. The events come in bursts a hundredth of a second apart, or singly."""
     sent, arrived = {}, {}
-    with rig(partitions=4) as (broker, group):
+    with rig(cluster, partitions=4) as (broker, group):
         broker.create(broker.alerts)
         broker.produce(records[:WARM_UP])
         process = start(broker, group)
@@ -76,9 +76,9 @@ def main():
         "`run` on librdkafka": lambda _, group: group.start(kafka__client="librdkafka").process,
     }
     rows = []
-    for rate in (10, 10_000):
-        for name, start in pipelines.items():
-            quantiles = np.percentile(latencies(start, records, rate, seconds), [50, 99])
+    with apache_kafka(java_options=["-Xmx1g"]) as cluster:
+        for rate, (name, start) in product((10, 10_000), pipelines.items()):
+            quantiles = np.percentile(latencies(cluster, start, records, rate, seconds), [50, 99])
             rows.append((f"{rate:,}", name, *(f"{each:.1f}" for each in quantiles)))
     table(["Events a second", "Pipeline", "Median, ms", "99th percentile, ms"], rows)
 

@@ -6,23 +6,34 @@ import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from support.broker import OWN_BROKERS, Broker
+from support.broker import Broker
+from support.clusters import ApacheKafka
 from support.command import wait_for
-from support.proxy import COMMIT, PRODUCE, Proxy
 from support.workers import Group, transactions
 
-__all__ = ["COMMIT", "PRODUCE", "Proxy", "peer", "rig", "transactions", "wait_for"]
+__all__ = ["apache_kafka", "peer", "rig", "transactions", "wait_for"]
 
 
 @contextmanager
-def rig(partitions, own_process=False):
-    """A broker with an empty input topic, and a group of no workers yet on default settings."""
-    with tempfile.TemporaryDirectory() as directory:
-        broker = Broker(Path(directory, "broker"), None if own_process else OWN_BROKERS)
-        with closing(broker), closing(Group(broker, Path(directory))) as group:
-            del group.settings["detection__alert_rate"]
-            broker.create(partitions=partitions)
-            yield broker, group
+def apache_kafka(brokers=1, **options):
+    with (
+        tempfile.TemporaryDirectory() as directory,
+        closing(ApacheKafka(Path(directory), brokers, **options)) as cluster,
+    ):
+        yield cluster
+
+
+@contextmanager
+def rig(cluster, partitions, directory=None):
+    """An empty input topic, and a group of no workers yet on default settings."""
+    with (
+        tempfile.TemporaryDirectory() as temporary,
+        closing(Broker(cluster)) as broker,
+        closing(Group(broker, directory or Path(temporary))) as group,
+    ):
+        del group.settings["detection__alert_rate"]
+        broker.create(partitions=partitions)
+        yield broker, group
 
 
 def peer(kind, broker, group, python=sys.executable):

@@ -1,32 +1,32 @@
-"""A Kafka broker for one test: a process of its own, or STREAM_GMM_TEST_BROKERS if that is set."""
+"""A test's topics and group, on a cluster that it may have to share.
+
+The cluster is noida-db, or Apache Kafka under `--apache-kafka`, or STREAM_GMM_TEST_BROKERS.
+"""
 
 import os
-import socket
-import subprocess
+import time
 import uuid
-from contextlib import suppress
-from importlib.resources import files
+from contextlib import closing
 
 import pytest
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import MemberToRemove
-from kafka.errors import TopicAlreadyExistsError
+from kafka.errors import KafkaError
 
-from support.command import free_port, wait_for
+from support.clusters import ApacheKafka, SmallBroker
+from support.command import wait_for
 
 OWN_BROKERS = os.environ.get("STREAM_GMM_TEST_BROKERS")
 
 
 class Broker:
-    """Its topics and group have names of their own, so that tests can share a cluster."""
+    """Its topics and group have names of their own. `cluster` is None for the user's brokers."""
 
-    def __init__(self, directory, address=None):
-        self._directory, self._process = directory, None
-        self.address = address or f"127.0.0.1:{free_port()}"
+    def __init__(self, cluster):
+        self.cluster, self.address = cluster, cluster.address if cluster else OWN_BROKERS
         self.topic = self.group = f"stream-gmm-test-{uuid.uuid4().hex[:12]}"
         self.alerts, self.rejects = f"{self.topic}.alerts", f"{self.topic}.rejects"
-        if not address:
-            self.start()
+        self._admin = None
 
     @property
     def settings(self):
@@ -39,68 +39,58 @@ class Broker:
             "kafka__dead_letter_topic": self.rejects,
         }
 
-    def start(self):
-        host, port = self.address.split(":")
-        options = ["--host", host, "--kafka-port", port, "--data-dir", self._directory]
-        self._process = subprocess.Popen(
-            [str(files("noida_db") / "noida-db"), "start", "--only", "kafka", *options],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-
-        def listening():
-            assert self._process.poll() is None, "the broker ended"
-            with socket.socket() as probe:
-                return probe.connect_ex((host, int(port))) == 0
-
-        wait_for(listening)
-
     def require_own_process(self):
-        if not self._process:
+        if not self.cluster:
             pytest.skip("this test interferes with the broker")
 
+    def start(self):
+        self.cluster.start()
+
     def kill(self):
-        """Wait first until it has saved: unlike Kafka, it would lose its last second."""
         self.require_own_process()
-        marker, saved = uuid.uuid4().hex, self._directory / "kafka.json"
-        self.create(marker)
-        wait_for(lambda: saved.exists() and marker.encode() in saved.read_bytes())
-        self.close()
+        self.cluster.kill()
 
     def close(self):
-        if self._process:
-            self._process.kill()
-            self._process.wait()
-        else:
-            with self.admin() as admin:
-                if made := [name for name in admin.list_topics() if name.startswith(self.topic)]:
-                    admin.delete_topics(made)
+        """Leave the cluster as it was found."""
+        self._hang_up()
+        if isinstance(self.cluster, SmallBroker):
+            return
+        if self.cluster:
+            self.cluster.start()
+        with self.admin() as admin:
+            names = admin.list_topics()
+            ours = [n for n in names if n.startswith(self.topic) or (self.cluster and n[0] != "_")]
+            if ours:
+                admin.delete_topics(ours, raise_errors=False)
 
     def admin(self):
-        return KafkaAdminClient(bootstrap_servers=self.address)
+        return KafkaAdminClient(bootstrap_servers=self.address, request_timeout_ms=15_000)
 
-    def create(self, topic=None, partitions=1, configs=None):
-        shape = {"num_partitions": partitions, "configs": configs or {}}
+    def create(self, topic=None, partitions=1, configs=None, **shape):
+        shape |= {"num_partitions": partitions, "configs": configs or {}}
         with self.admin() as admin:
             admin.create_topics({topic or self.topic: shape}, wait_for_metadata=True)
+        self.ends(topic)
 
     def delete(self, topic):
         with self.admin() as admin:
             admin.delete_topics([topic])
 
-    def recreate(self):
-        """Make the input topic anew. A group member's own requests may do that first."""
+    def topics(self):
+        with self.admin() as admin:
+            return admin.list_topics()
+
+    def recreate(self, partitions=1):
         self.delete(self.topic)
-        with suppress(TopicAlreadyExistsError):
-            self.create()
+        wait_for(lambda: self.topic not in self.topics())
+        self.create(partitions=partitions)
 
     def produce(self, records, **options):
-        """Write to the input topic, from tuples of key and value, and optionally partition."""
+        """Write to the input topic, from tuples of key, value, and optionally partition and time."""
         options = {"linger_ms": 50, "batch_size": 2**17, "max_request_size": 2**24, **options}
         with KafkaProducer(bootstrap_servers=self.address, **options) as producer:
             sent = [
-                producer.send(self.topic, value, key, None, *partition)
-                for key, value, *partition in records
+                producer.send(self.topic, value, key, None, *rest) for key, value, *rest in records
             ]
             producer.flush()
         assert all(future.succeeded() for future in sent)
@@ -118,15 +108,16 @@ class Broker:
 
     def ends(self, topic=None):
         topic = topic or self.topic
-        with self.admin() as admin:
-            partitions = admin.describe_topics([topic])[0]["partitions"]
+
+        def ends(admin):
+            partitions = admin.describe_topics([topic])[0]["partitions"] or [{"partition_index": 0}]
             places = {TopicPartition(topic, each["partition_index"]): -1 for each in partitions}
-            found = admin.list_partition_offsets(places)
-        return {place.partition: each.offset for place, each in found.items()}
+            return admin.list_partition_offsets(places)
+
+        return {place.partition: each.offset for place, each in self.ask(ends).items()}
 
     def committed(self):
-        with self.admin() as admin:
-            found = admin.list_group_offsets(self.group)[self.group]
+        found = self.ask(lambda admin: admin.list_group_offsets(self.group)[self.group])
         return {place.partition: each.offset for place, each in found.items() if each.offset > 0}
 
     def caught_up(self):
@@ -134,8 +125,7 @@ class Broker:
         return self.committed() == {each: end for each, end in self.ends().items() if end}
 
     def members(self, instance_id=None):
-        with self.admin() as admin:
-            found = admin.describe_groups([self.group])[self.group]["members"]
+        found = self.ask(lambda admin: admin.describe_groups([self.group])[self.group]["members"])
         return {m["member_id"] for m in found if instance_id in (None, m["group_instance_id"])}
 
     def expel(self, members):
@@ -143,9 +133,60 @@ class Broker:
         with self.admin() as admin:
             admin.remove_group_members(self.group, [MemberToRemove(each) for each in members])
 
+    def ask(self, question):
+        """Put a question to an admin client, again and again while no leader answers."""
+        deadline = time.monotonic() + 90
+        while True:
+            try:
+                self._admin = self._admin or self.admin()
+                return question(self._admin)
+            except KafkaError:
+                self._hang_up()
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
+
+    def _hang_up(self):
+        if self._admin:
+            self._admin.close()
+        self._admin = None
+
+
+def pytest_addoption(parser):
+    parser.addoption("--apache-kafka", action="store_true", help="run the broker tests on it alone")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """With the option, run only what needs a broker. Without, only what noida-db can serve."""
+    on_apache_kafka, chosen, others = config.getoption("apache_kafka"), [], []
+    for item in items:
+        needs_it = "tests/kafka/" in item.path.as_posix()
+        can_use_it = needs_it or "broker" in getattr(item, "fixturenames", ())
+        (chosen if (can_use_it if on_apache_kafka else not needs_it) else others).append(item)
+    config.hook.pytest_deselected(items=others)
+    items[:] = chosen
+
+
+@pytest.fixture(scope="session")
+def apache_kafka(tmp_path_factory):
+    """One broker, which a test process shares among its tests."""
+    with closing(ApacheKafka(tmp_path_factory.mktemp("kafka"))) as cluster:
+        yield cluster
+
 
 @pytest.fixture
-def broker(tmp_path):
-    broker = Broker(tmp_path / "broker", OWN_BROKERS)
-    yield broker
-    broker.close()
+def cluster(request, tmp_path):
+    if OWN_BROKERS:
+        yield None
+    elif request.config.getoption("apache_kafka"):
+        yield request.getfixturevalue("apache_kafka")
+    else:
+        with closing(SmallBroker(tmp_path / "broker")) as cluster:
+            yield cluster
+
+
+@pytest.fixture
+def broker(cluster):
+    with closing(Broker(cluster)) as broker:
+        yield broker

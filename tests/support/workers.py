@@ -4,6 +4,7 @@ import csv
 import json
 import signal
 import subprocess
+from contextlib import suppress
 from itertools import islice
 
 import pytest
@@ -43,7 +44,10 @@ class Worker:
 
     def logged(self, message):
         """The log's entries with this message."""
-        entries = [json.loads(line) for line in self.log.split("\n")[:-1] if line.startswith("{")]
+        entries = []
+        for line in self.log.splitlines():
+            with suppress(ValueError):  # A full disk tears lines.
+                entries.append(json.loads(line))
         return [entry for entry in entries if entry["message"].startswith(message)]
 
     def until(self, condition):
