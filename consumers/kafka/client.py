@@ -1,5 +1,6 @@
 """All that is asked of a Kafka client library. An adapter translates, and decides nothing."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeAlias
@@ -48,6 +49,14 @@ class Fenced(StreamGMMError):
 class UnusableSecurity(SettingsError):
     def __init__(self, cause: object) -> None:
         super().__init__(f"cannot load the kafka.ssl files with kafka.ssl_key_password: {cause}")
+
+
+class UnusableOptions(SettingsError):
+    def __init__(self, cause: object, settings: KafkaSettings) -> None:
+        text = str(cause)
+        for secret in settings.options.values():  # A library may quote the value that it refuses.
+            text = re.sub(rf"(?<!\w){re.escape(secret.get_secret_value())}(?!\w)", "***", text)
+        super().__init__(f"kafka.options: {text}")
 
 
 class Message(NamedTuple):

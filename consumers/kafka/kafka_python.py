@@ -1,7 +1,7 @@
 """The adapter for kafka-python."""
 
+import json
 import logging
-import ssl
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
@@ -10,6 +10,7 @@ from typing import Any
 
 import kafka
 from kafka import TopicPartition, errors
+from kafka.net.sasl.oauth import AbstractTokenProvider
 
 from stream_gmm.decoding import Records
 from stream_gmm.settings.kafka import KafkaSettings
@@ -18,6 +19,8 @@ from . import client
 from .client import BrokerError, Commit, Failures, Message, Offsets, Topic
 from .kafka_python_fixes import NetClient
 from .reading import records_of, within_budget
+from .tls import tls_context
+from .tokens import TokenProvider
 
 _REQUEST_MS = client.REQUEST_SECONDS * 1000
 _JOIN_MS = 5000
@@ -249,33 +252,61 @@ class Producer:
             self._producer.close(1)
 
 
+class _Tokens(AbstractTokenProvider):  # type: ignore[misc]
+    def __init__(self, settings: KafkaSettings) -> None:
+        self._provider, self._extensions = TokenProvider(settings), settings.oauth_extensions
+
+    def token(self) -> str:
+        return self._provider.token().value
+
+    def extensions(self) -> dict[str, str]:
+        return self._extensions
+
+
 def _connect(kind: Any, settings: KafkaSettings, **options: object) -> Any:
+    has_tokens = settings.sasl_mechanism == "OAUTHBEARER"
+    common = {
+        "bootstrap_servers": settings.bootstrap_servers,
+        "client_id": client.CLIENT_ID,
+        "kafka_client": NetClient,
+        "bootstrap_timeout_ms": _REQUEST_MS,
+        "metadata_max_age_ms": client.METADATA_SECONDS * 1000,
+        "reconnect_backoff_max_ms": 2000,
+        "security_protocol": settings.security_protocol,
+        "ssl_context": tls_context(settings) if "SSL" in settings.security_protocol else None,
+        "sasl_mechanism": settings.sasl_mechanism,
+        "sasl_plain_username": settings.sasl_username,
+        "sasl_plain_password": settings.sasl_password.get_secret_value(),
+        "sasl_oauth_token_provider": _Tokens(settings) if has_tokens else None,
+    }
     with _translated():
-        return kind(
-            bootstrap_servers=settings.bootstrap_servers,
-            client_id=client.CLIENT_ID,
-            kafka_client=NetClient,
-            bootstrap_timeout_ms=_REQUEST_MS,
-            metadata_max_age_ms=client.METADATA_SECONDS * 1000,
-            reconnect_backoff_max_ms=2000,
-            security_protocol=settings.security_protocol,
-            ssl_context=_ssl_context(settings) if "SSL" in settings.security_protocol else None,
-            sasl_mechanism=settings.sasl_mechanism,
-            sasl_plain_username=settings.sasl_username,
-            sasl_plain_password=settings.sasl_password.get_secret_value(),
-            **options,
-        )
+        try:
+            return kind(**common | options | _further_options(kind, settings))
+        except errors.KafkaTimeoutError:
+            # A broker hangs up on a login that it refuses, and the library misses its reason.
+            login = ", or the login was refused" if "SASL" in settings.security_protocol else ""
+            raise BrokerError(
+                f"no broker answered at {settings.bootstrap_servers}{login}"
+            ) from None
+        except (errors.KafkaConfigurationError, TypeError, ValueError, AssertionError) as error:
+            if not settings.options:
+                raise
+            raise client.UnusableOptions(error, settings) from None
 
 
-def _ssl_context(settings: KafkaSettings) -> ssl.SSLContext:
-    try:
-        context = ssl.create_default_context(cafile=settings.ssl_ca_file)
-        if settings.ssl_certificate_file:
-            password = settings.ssl_key_password.get_secret_value()
-            context.load_cert_chain(settings.ssl_certificate_file, settings.ssl_key_file, password)
-    except ssl.SSLError as error:
-        raise client.UnusableSecurity(error) from None
-    return context
+def _further_options(kind: Any, settings: KafkaSettings) -> dict[str, object]:
+    """Each goes to the kinds of client that have it, as a number or truth value if it is one."""
+    kinds = kafka.KafkaAdminClient, kafka.KafkaConsumer, kafka.KafkaProducer
+    options: dict[str, object] = {}
+    for name, secret in settings.options.items():
+        if not any(name in each.DEFAULT_CONFIG for each in kinds):
+            raise client.UnusableOptions(f"kafka-python has no option {name}", settings)
+        if name in kind.DEFAULT_CONFIG:
+            options[name] = secret.get_secret_value()
+            if not isinstance(kind.DEFAULT_CONFIG[name], str):
+                with suppress(ValueError):
+                    options[name] = json.loads(secret.get_secret_value())
+    return options
 
 
 def _translate(error: Exception) -> BrokerError:

@@ -18,6 +18,7 @@ from stream_gmm.settings.kafka import KafkaSettings
 from . import client
 from .client import REQUEST_SECONDS, BrokerError, Commit, Failures, Message, Offsets, Topic
 from .reading import last_of_each, records_of, within_budget
+from .tokens import TokenProvider
 
 _FETCH_BYTES = 32 << 10
 """The library decompresses all of a fetch at once, and repetitive records grow a thousandfold.
@@ -230,19 +231,32 @@ def _connect(kind: Any, settings: KafkaSettings, options: Mapping[str, object]) 
         "topic.metadata.refresh.interval.ms": client.METADATA_SECONDS * 1000,
         "reconnect.backoff.max.ms": 2000,
         "security.protocol": settings.security_protocol,
-        "sasl.mechanism": settings.sasl_username and settings.sasl_mechanism,
-        "sasl.username": settings.sasl_username,
-        "sasl.password": settings.sasl_password.get_secret_value(),
+        "sasl.mechanism": settings.sasl_mechanism if "SASL" in settings.security_protocol else None,
+        **_login(settings),
         "ssl.ca.location": settings.ssl_ca_file,
         "ssl.certificate.location": settings.ssl_certificate_file,
         "ssl.key.location": settings.ssl_key_file,
         "ssl.key.password": settings.ssl_key_password.get_secret_value(),
         **options,
+        **{n.replace("_", "."): value.get_secret_value() for n, value in settings.options.items()},
     }
     try:
         return kind({name: value for name, value in options.items() if value not in (None, "")})
     except KafkaException as error:
-        raise client.UnusableSecurity(error.args[0].str()) from None
+        cause = error.args[0].str()
+        if error.args[0].code() == KafkaError.SASL_AUTHENTICATION_FAILED:
+            raise BrokerError(cause) from None
+        if settings.options:
+            raise client.UnusableOptions(cause, settings) from None
+        raise client.UnusableSecurity(cause) from None
+
+
+def _login(settings: KafkaSettings) -> dict[str, object]:
+    if settings.sasl_mechanism == "OAUTHBEARER":
+        provider = TokenProvider(settings)
+        return {"oauth_cb": lambda _: (*provider.token(), "", settings.oauth_extensions)}
+    password = settings.sasl_password.get_secret_value()
+    return {"sasl.username": settings.sasl_username, "sasl.password": password}
 
 
 def _known(places: list[TopicPartition]) -> dict[int, Commit]:

@@ -1,6 +1,8 @@
 import re
+from collections.abc import Iterator
 from importlib.util import find_spec
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, FilePath, SecretStr, field_validator, model_validator
 
@@ -13,7 +15,27 @@ def _topic_name(name: str) -> str:
     return name
 
 
+def _flattened(options: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads an unquoted `client.rack` as a table in a table."""
+    for key, value in options.items():
+        name = prefix + key.lower().replace(".", "_")
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{name}_")
+        else:
+            yield name, str(value).lower() if isinstance(value, int | float) else value
+
+
 TopicName = Annotated[str, AfterValidator(_topic_name)]
+
+
+_RESERVED = re.compile(
+    r"acks|request_required_acks|enable_auto_.*|auto_offset_reset|isolation_level|group_id"
+    r"|group_instance_id|group_protocol|allow_auto_create_topics|enable_partition_eof"
+    r"|transactional_id|partition_assignment_strategy|(key|value)_(de)?serializer"
+    r"|enable_ssl_certificate_verification|ssl_endpoint_identification_algorithm"
+    r"|ssl_check_hostname|ssl_context|kafka_client"
+)
+"""Options of either client without which records could be lost, or brokers go unverified."""
 
 
 class KafkaSettings(Section):
@@ -41,12 +63,22 @@ class KafkaSettings(Section):
     """How long the brokers may take to acknowledge an alert before it is sent again."""
     security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
     """PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL. Brokers' certificates are always verified."""
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
-    """PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512."""
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] = "PLAIN"
+    """PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER."""
     sasl_username: str = ""
-    """The user, or an API key."""
+    """The user, an API key, or an OAuth client's id."""
     sasl_password: SecretStr = SecretStr("")
     """Best given as STREAM_GMM_KAFKA__SASL_PASSWORD."""
+    oauth_token_url: str = ""
+    """For OAUTHBEARER: where sasl_username and sasl_password are exchanged for a token."""
+    oauth_scope: str = ""
+    """The scope to ask for there."""
+    oauth_token_file: FilePath | None = None
+    """For OAUTHBEARER: a file in which another program keeps a current token."""
+    oauth_extensions: dict[str, str] = Field(default_factory=dict)
+    """SASL extensions to send with the token, such as Confluent Cloud's logicalCluster."""
+    aws_region: str = Field("", pattern=r"^[a-z0-9-]*$")
+    """For OAUTHBEARER on Amazon MSK: tokens are signed for IAM. It needs the extra `msk`."""
     ssl_ca_file: FilePath | None = None
     """The authorities to trust, as PEM, in place of the system's."""
     ssl_certificate_file: FilePath | None = None
@@ -55,6 +87,9 @@ class KafkaSettings(Section):
     """That certificate's private key, as PEM."""
     ssl_key_password: SecretStr = SecretStr("")
     """For an encrypted key. Best given as STREAM_GMM_KAFKA__SSL_KEY_PASSWORD."""
+    options: dict[str, SecretStr] = Field(default_factory=dict)
+    """Further options for the client library, by its own names, as in { client_rack = "a" }.
+    Dots and underscores are alike. Their values are never logged."""
 
     @property
     def model_topic(self) -> str:
@@ -78,16 +113,53 @@ class KafkaSettings(Section):
             raise ValueError("it needs an extra: pip install 'stream-gmm[librdkafka]'")
         return client
 
+    @field_validator("aws_region")
+    @classmethod
+    def _check_signer(cls, region: str) -> str:
+        if region and not find_spec("aws_msk_iam_sasl_signer"):
+            raise ValueError("it needs an extra: pip install 'stream-gmm[msk]'")
+        return region
+
+    @field_validator("oauth_token_url")
+    @classmethod
+    def _check_token_url(cls, url: str) -> str:
+        parts = urlsplit(url)
+        is_local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+        if url and (not (is_local or parts.scheme == "https") or "@" in parts.netloc):
+            raise ValueError("give an https:// address, with no user or password in it")
+        return url
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _check_options(cls, options: Any) -> Any:
+        if not isinstance(options, dict):
+            return options
+        flat = dict(_flattened(options))
+        if reserved := sorted(filter(_RESERVED.fullmatch, flat)):
+            raise ValueError(f"{reserved[0]} cannot be changed: the worker's guarantees rest on it")
+        return flat
+
+    @model_validator(mode="after")
+    def _check_login(self) -> Self:
+        credentials = self.sasl_username, self.sasl_password.get_secret_value()
+        sources = self.oauth_token_url, self.oauth_token_file, self.aws_region
+        if sum(map(bool, sources)) != (self.sasl_mechanism == "OAUTHBEARER"):
+            raise ValueError(
+                "sasl_mechanism OAUTHBEARER goes with one of oauth_token_url, oauth_token_file "
+                "and aws_region"
+            )
+        if "SASL" not in self.security_protocol:
+            if any(credentials) or any(sources):
+                raise ValueError("a password or a token needs security_protocol SASL_SSL")
+        elif not (all(credentials) or self.oauth_token_file or self.aws_region):
+            raise ValueError(f"{self.security_protocol} needs sasl_username and sasl_password")
+        return self
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         keys = ["topic", "alerts_topic", "dead_letter_topic", "incidents_topic", "feedback_topic"]
         if len({self.model_topic, *(getattr(self, key) for key in keys)}) <= len(keys):
             raise ValueError(f"{', '.join(keys)} and {self.model_topic} must all differ")
-        credentials = self.sasl_username, self.sasl_password.get_secret_value()
-        if "SASL" in self.security_protocol and not all(credentials):
-            raise ValueError(f"{self.security_protocol} needs sasl_username and sasl_password")
-        if "SASL" not in self.security_protocol and any(credentials):
-            raise ValueError("sasl_username and sasl_password need security_protocol SASL_SSL")
         files = self.ssl_ca_file, self.ssl_certificate_file, self.ssl_key_file
         if "SSL" not in self.security_protocol and any(files):
             raise ValueError("the ssl files need security_protocol SSL or SASL_SSL")

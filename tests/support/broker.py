@@ -86,7 +86,7 @@ class Broker:
         self.create(partitions=partitions)
 
     def produce(self, records, **options):
-        """Write to the input topic, from tuples of key, value, and optionally partition and time."""
+        """Write tuples of key, value, and optionally partition and time, to the input topic."""
         options = {"linger_ms": 50, "batch_size": 2**17, "max_request_size": 2**24, **options}
         with KafkaProducer(bootstrap_servers=self.address, **options) as producer:
             sent = [

@@ -1,4 +1,4 @@
-"""Broker processes on loopback: Apache Kafka from its own jars, or noida-db, which needs no Java."""
+"""Broker processes on loopback: Apache Kafka from its own jars, or noida-db without Java."""
 
 import base64
 import random
@@ -156,7 +156,7 @@ class ApacheKafka:
             options = [f"--cluster-id={cluster}", "--config", self._properties(node), *users]
             command = [*self._java, "kafka.tools.StorageTool", "format", *options]
             tools.append(subprocess.Popen(command, stdout=subprocess.DEVNULL))
-        assert not any([tool.wait() for tool in tools])
+        assert [tool.wait() for tool in tools] == [0] * len(tools)
 
     def _configuration(self, node):
         copies, is_alone = len(self.nodes), len(self.nodes) == 1
