@@ -120,6 +120,7 @@ class Engine:
             players=self.players,
             evictions=self._players.evictions,
             partition_changes=self.partition_changes,
+            incidents=self.incidents.counts(),
             unsure_types=dict(self._roles.unsure),
             unrated_currencies=self._currencies.unrated,
         )

@@ -22,6 +22,9 @@ receivers:
 
 # Name the cause, and leave out what follows from it.
 inhibit_rules:
+  - source_matchers: ['alertname="StreamGMMExploit"']
+    target_matchers: ['alertname=~"StreamGMM(EconomyMoved|AnomalySurge|ExtremeEvent|Drift)"']
+    equal: [job]
   - source_matchers: ['alertname="StreamGMMDown"']
     target_matchers: ['alertname="StreamGMMWorkerDown"']
     equal: [job]

@@ -3,6 +3,56 @@
 groups:
   - name: stream-gmm-economy
     rules:
+      # increase() misses what a worker counted before its first scrape, hence the second line.
+      - record: job_kind:stream_gmm_major_incidents:seen15m
+        expr: |
+          group by (job, kind) (
+            increase(stream_gmm_major_incidents_total[15m]) > 0
+            or stream_gmm_major_incidents_total > 0 and ignoring (kind) time() - stream_gmm_start_time_seconds < 900
+          )
+
+      - alert: StreamGMMExploit
+        expr: job_kind:stream_gmm_major_incidents:seen15m{kind="economy"}
+        labels:
+          severity: critical
+        annotations:
+          summary: Many players are getting an item at a wrong amount, or claiming it far too often.
+          runbook: docs/runbook.md#streamgmmexploit
+
+      - alert: StreamGMMRing
+        expr: job_kind:stream_gmm_major_incidents:seen15m{kind="ring"}
+        labels:
+          severity: critical
+        annotations:
+          summary: Five or more flagged accounts share a card, a device or a trading partner.
+          runbook: docs/runbook.md#streamgmmring
+
+      - alert: StreamGMMEconomyMoved
+        expr: sum by (job) (increase(stream_gmm_incidents_total{kind="economy"}[1h])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: A flow or an item has departed from its past, as it does in a sale or a launch.
+          runbook: docs/runbook.md#streamgmmeconomymoved
+
+      - record: job:stream_gmm_expected_anomalies:increase6h
+        expr: sum by (job) (increase(stream_gmm_events_total[6h]) * stream_gmm_alert_rate_ratio)
+
+      - record: job:stream_gmm_expected_anomalies:increase3d
+        expr: sum by (job) (increase(stream_gmm_events_total[3d]) * stream_gmm_alert_rate_ratio)
+
+      - alert: StreamGMMTooFewFlagged
+        # Flags come in bursts, so it takes 100 expected ones to be sure that they are missing.
+        expr: |
+          10 * sum by (job) (increase(stream_gmm_anomalies_total[6h])) < (job:stream_gmm_expected_anomalies:increase6h > 100)
+          or 10 * sum by (job) (increase(stream_gmm_anomalies_total[3d])) < (job:stream_gmm_expected_anomalies:increase3d > 100)
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: Under a tenth of what detection.alert_rate allows is being flagged. Abuse may be going unseen.
+          runbook: docs/runbook.md#streamgmmtoofewflagged
+
       - alert: StreamGMMAnomalySurge
         # The 20 keeps chance, or one odd player, from paging anyone about a small stream.
         expr: |
@@ -15,7 +65,6 @@ groups:
           summary: '{{ $value | printf "%.0f" }} events were flagged in 10 minutes, over 5 times what detection.alert_rate allows.'
           runbook: docs/runbook.md#streamgmmanomalysurge
 
-      # increase() misses what a worker counted before its first scrape, hence the second line.
       - record: job_le:stream_gmm_anomaly_p_value:seen10m
         expr: |
           group by (job, le) (
@@ -163,11 +212,21 @@ groups:
           summary: '{{ $labels.instance }} is {{ $value | humanize }} records behind, over 5 minutes of work at its present speed.'
           runbook: docs/runbook.md#streamgmmlag
 
+      - alert: StreamGMMTopicUnusable
+        expr: max by (job, topic) (stream_gmm_topic_unusable) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'The topic {{ $labels.topic }} is denied or down. Alerts go on without it.'
+          runbook: docs/runbook.md#streamgmmtopicunusable
+
       - alert: StreamGMMSnapshotsStale
-        # Only a worker with partitions, and with events that no snapshot holds, owes one.
+        # Only a worker with partitions, and with events that no snapshot holds, owes one. A large
+        # state is saved up to 15 times less often than the setting says.
         expr: |
           time() - (stream_gmm_last_snapshot_timestamp_seconds > 0 or stream_gmm_start_time_seconds)
-            > 3 * stream_gmm_snapshot_interval_seconds
+            > 20 * stream_gmm_snapshot_interval_seconds
           and stream_gmm_last_event_timestamp_seconds > stream_gmm_last_snapshot_timestamp_seconds
           and ignoring (partition) stream_gmm_consumer_lag_events
         for: 10m

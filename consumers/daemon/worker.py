@@ -22,6 +22,7 @@ from .checkpointer import Checkpointer
 from .committer import Committer
 from .connections import Connections
 from .health import Health, Trouble
+from .incident_topic import IncidentTopic
 from .intake import Intake
 from .lag_monitor import LagMonitor
 from .model_sync import ModelSync
@@ -57,6 +58,7 @@ class Worker:
         self._progress = Progress(health.status, settings.detection.warmup_events)
         sinks: list[Sink] = [
             Outbox(settings.kafka, kafka.admin, kafka.producer, health),
+            IncidentTopic(settings.kafka, side_topics),
             RejectLog(),
             monitor,
             self._progress.tally,

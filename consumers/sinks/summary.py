@@ -3,11 +3,12 @@
 import json
 import time
 from dataclasses import asdict
+from heapq import nlargest
 from typing import Any
 
+from stream_gmm.incidents.incident import Incident
 from stream_gmm.monitoring.backtest import Backtest, BacktestResult
 from stream_gmm.monitoring.outcome import Outcome
-from stream_gmm.monitoring.report.incidents import Incident, Incidents
 from stream_gmm.monitoring.status import Status
 from stream_gmm.monitoring.tally import Tally
 from stream_gmm.segments.descriptions import Segment
@@ -23,13 +24,15 @@ class Summary:
     def __init__(self, backtest: Backtest | None) -> None:
         self._tally = Tally()
         self._backtest = backtest
-        self._incidents = Incidents(latest=False)
+        self._worst: list[Incident] = []
         self._started = time.perf_counter()
 
     def __call__(self, outcome: Outcome) -> None:
         self._tally(outcome)
-        for verdicts in outcome.verdicts:
-            self._incidents.add(verdicts)
+        if outcome.incidents:
+            latest = {(it.incident_id, it.part): it for it in (*self._worst, *outcome.incidents)}
+            standing = (it for it in latest.values() if not it.merged_into)
+            self._worst = nlargest(2 * _SHOWN, standing, lambda it: (it.priority, -it.p_value))
 
     def as_json(self, status: Status) -> str:
         tally = self._tally
@@ -59,7 +62,7 @@ class Summary:
             ),
             "Money": _money(status),
             "Against the labels": _figures(self._backtest.result()) if self._backtest else [],
-            "Worst incidents": [_incident(each) for each in self._incidents.listed[:_SHOWN]],
+            "Worst incidents": [_incident(each) for each in self._worst[:_SHOWN]],
             "Segments that spend most": [_segment(segment) for segment in segments],
         }
         return "\n\n".join(
@@ -111,11 +114,11 @@ def _figures(result: BacktestResult) -> list[str]:
 
 
 def _incident(incident: Incident) -> str:
-    alert = incident.alert
-    when = f"{alert.timestamp:%Y-%m-%d %H:%M}" if alert.timestamp else ""
-    who = alert.player_id or alert.event_id or f"record {alert.offset}"
+    when = f"{incident.start:%Y-%m-%d %H:%M}" if incident.start else ""
+    if incident.kind != "player":
+        return "  ".join(filter(None, [when, incident.kind, incident.summary]))
     more = f"({incident.alerts:,} alerts)" if incident.alerts > 1 else ""
-    return "  ".join(filter(None, [when, who, alert.summary, more]))
+    return "  ".join(filter(None, [when, *incident.player_ids, incident.summary, more]))
 
 
 def _segment(segment: Segment) -> str:

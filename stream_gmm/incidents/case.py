@@ -11,6 +11,7 @@ from .entry import IN, NOWHERE, OUT, RECEIVED, SENT, SHORTFALL, Entry
 from .incident import MAX_LISTED, Incident, Kind, Money
 from .parameters import (
     EXPLOIT_PATIENCE,
+    MAJOR_RING,
     PERSISTENT_ALERTS,
     PERSISTENT_PATIENCE,
     PLAYER_PATIENCE,
@@ -47,6 +48,8 @@ class Case(Span):
     """Each list has a sum for every direction of an `Entry`."""
     shared: dict[int, tuple[str, str]] = field(default_factory=dict)
     movements: dict[int, MovementTally] = field(default_factory=dict)
+    was_major: bool = False
+    is_severe: bool = False
     is_exploit: bool = False
     """Whether it is a severe movement of one thing, and not a broad or a mild one."""
     merged: list[int] = field(default_factory=list)
@@ -60,10 +63,19 @@ class Case(Span):
             return RING_PATIENCE
         return PERSISTENT_PATIENCE if self.alerts >= PERSISTENT_ALERTS else PLAYER_PATIENCE
 
+    @property
+    def is_major(self) -> bool:
+        if self.kind == "economy":
+            return self.is_severe
+        if self.kind == "ring":
+            return len(self.players) >= MAJOR_RING
+        return self.alerts >= PERSISTENT_ALERTS
+
     def follow(self, movements: dict[int, MovementTally]) -> None:
         self.movements = dict(islice((movements | self.movements).items(), _MOST_MOVEMENTS))
         items = {tally.item for tally in self.movements.values()} - {""}
-        self.is_exploit = len(items) <= 2 and any(it.is_severe for it in self.movements.values())
+        self.is_severe = any(tally.is_severe for tally in self.movements.values())
+        self.is_exploit = self.is_severe and len(items) <= 2
 
     def add(self, entry: Entry) -> None:
         self.include(entry.player, entry.player_id, entry.time, entry.time)
@@ -96,6 +108,7 @@ class Case(Span):
         self.shared = dict([*self.shared.items(), *other.shared.items()][:MAX_LISTED])
         self.follow(other.movements)
         self.merged = [*self.merged, other.id, *other.merged][:_MOST_MERGED]
+        self.was_major |= other.was_major and other.kind == self.kind
         self.deadline = max(self.deadline, other.deadline)
         other.open, other.merged_into = False, self.id
 
@@ -111,6 +124,7 @@ class Case(Span):
             players=len(self.players),
             alerts=self.alerts,
             summary=self.reason,
+            major=self.is_major,
             at_stake=max(self.dollars, default=0),
             priority=max(self.priority, default=0),
             money=[

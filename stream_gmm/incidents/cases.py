@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator
 
 import msgspec
@@ -28,6 +29,8 @@ class Cases:
     def __init__(self) -> None:
         self.now = 0.0
         """The stream's time."""
+        self.opened: Counter[Kind] = Counter()
+        self.became_major: Counter[Kind] = Counter()
         self._open: dict[int, Case] = {}
         self._keys: dict[int, tuple[int, float]] = {}
         """For a player, a shared value or a movement: its incident, and when it was last seen."""
@@ -55,6 +58,7 @@ class Cases:
                 self._close_next(math.inf)
             case = Case(id=case_id, kind=kind, partition=first.partition, offset=first.offset)
             self._admit(case)
+            self.opened[kind] += 1
         return self._open[case_id]
 
     def bind(self, key: int, case: Case, time: float = math.nan) -> None:
@@ -70,6 +74,10 @@ class Cases:
         case.deadline = max(case.deadline, latest + case.patience)
         case.revision += 1
         self._changed[case.id] = case
+        if not case.was_major and case.is_major:
+            case.was_major = True
+            self.became_major[case.kind] += 1
+            self._published.pop(case.id, None)
 
     def merge(self, case: Case, into: Case, with_money: bool = True) -> None:
         for key in self._keys_of[case.id]:

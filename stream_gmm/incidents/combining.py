@@ -91,3 +91,28 @@ def _span(parts: Sequence[Incident | Movement | Point]) -> dict[str, datetime | 
 
 def _listed(lists: Iterable[list[str]]) -> list[str]:
     return list(dict.fromkeys(each for ids in lists for each in ids))
+
+
+class Latest:
+    """Turns the changes of a whole log into each incident once, as it ended."""
+
+    def __init__(self) -> None:
+        self._parts: dict[str, dict[int, Incident]] = {}
+
+    def add(self, changes: Iterable[Incident]) -> list[Incident]:
+        """Give those that are now final. A ring may come back, so it waits for the end."""
+        final = []
+        for change in changes:
+            parts = self._parts.setdefault(change.incident_id, {})
+            parts[change.part] = change
+            if change.merged_into or (change.kind == "player" and not change.open):
+                del parts[change.part]
+                final += [] if change.merged_into else [change]
+            if not parts:
+                del self._parts[change.incident_id]
+        return final
+
+    def rest(self) -> list[Incident]:
+        """All the others, in an order that does not depend on batches."""
+        wholes = [combine(list(parts.values())) for parts in self._parts.values()]
+        return sorted(wholes, key=lambda it: (str(it.start), it.incident_id))

@@ -36,6 +36,8 @@ PLAYER_PATIENCE = 3 * HOUR
 """An incident closes when this long has passed with nothing to add to it."""
 PERSISTENT_ALERTS, PERSISTENT_PATIENCE = 20, DAY
 """An account with this many alerts may be working in shifts."""
+MAJOR_RING = 5
+"""Accounts. A smaller ring may be two friends and one large gift."""
 RING_PATIENCE = 3 * DAY
 """The accounts of a ring take turns, and may be days apart."""
 EXPLOIT_PATIENCE, SALE_PATIENCE = 6 * HOUR, 1.5 * DAY

@@ -14,6 +14,7 @@ from .parameters import SEVERE
 _MOST_PLAYERS = 100_000
 """Counted in one incident."""
 _MOST_POINTS = 48
+_SPENDING = ("payment", "sink")
 _MEASURES: dict[int, Measure] = {
     DEARER: "amount",
     CHEAPER: "amount",
@@ -71,6 +72,8 @@ class MovementTally(Span):
 
     @property
     def is_severe(self) -> bool:
+        if self.of_flow and self.item and self.measure == DEARER and self.role in _SPENDING:
+            return False  # A dear new item is a launch.
         return self.measure == REPEATS or self.excess > math.log2(SEVERE)
 
     def add(self, departure: Departure) -> None:

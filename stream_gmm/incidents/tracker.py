@@ -1,5 +1,6 @@
 """The engine's part that follows the economy and gives every alert its incident."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import overload
@@ -7,14 +8,15 @@ from typing import overload
 import numpy as np
 
 from ..columns.arrays import Floats, Keys, State
-from ..columns.texts import Texts
 from ..detection.alerts import Alert
 from ..detection.verdicts import Verdicts
 from ..events.durations import HOUR
+from ..segments.watermarks import checked_times
 from ..settings import Settings
 from .case import Case, hexadecimal
 from .cases import Cases
 from .clock import CLOCK, tell_times
+from .counts import IncidentCounts
 from .economy.monitor import EconomyMonitor, Observation, Signal
 from .economy.watching import CROWD
 from .entry import entries
@@ -39,7 +41,7 @@ class IncidentTracker:
         """Give the verdicts with each alert's incident. With no times, an event takes a second."""
         cases, events = self._cases, verdicts.events
         if self._has_time:
-            now, retreats = tell_times(self._clock, events.time, events.player.keys)
+            now, retreats = tell_times(self._clock, checked_times(events), events.player.keys)
         else:
             now, retreats = cases.now + np.arange(1.0, len(events) + 1), []
         cases.drop_unread()
@@ -60,6 +62,11 @@ class IncidentTracker:
 
     def open(self) -> list[Incident]:
         return [case.published() for case in self._cases]
+
+    def counts(self) -> IncidentCounts:
+        cases = self._cases
+        kinds = Counter(case.kind for case in cases)
+        return IncidentCounts(cases.opened.copy(), cases.became_major.copy(), kinds)
 
     def _group(
         self, verdicts: Verdicts, seen: Observation, now: Floats, retreats: list[int]
@@ -95,9 +102,8 @@ class IncidentTracker:
             case.reason = verdicts.alerts[alert].summary
         return np.array(incidents, np.uint64)
 
-    def forget(self, player_ids: Collection[str]) -> None:
+    def forget(self, keys: Keys) -> None:
         """Drop these players' own incidents, and take them out of all others."""
-        keys = Texts.of(list(player_ids)).keys
         self._monitor.forget(keys)
         self._movements.forget(set(keys.tolist()))
         self._cases.forget(set(keys.tolist()))

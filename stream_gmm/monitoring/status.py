@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from ..detection.status import ModelStatus
 from ..events.currencies import Unit
+from ..incidents.counts import IncidentCounts
 from ..segments.descriptions import Segment
 
 
@@ -23,6 +24,7 @@ class Status:
     """Events by type, for up to twenty types whose role is in doubt, and then `(others)`."""
     unrated_currencies: tuple[str, ...] = ()
     """Real currencies in the stream that have no rate."""
+    incidents: IncidentCounts = field(default_factory=IncidentCounts)
 
     @property
     def churn_rate(self) -> float | None:

@@ -14,13 +14,17 @@ import pytest
 import yaml
 
 from stream_gmm.consumers.http.server import serving
+from stream_gmm.incidents.combining import Latest
+from stream_gmm.incidents.incident import Incident
 from stream_gmm.settings.http import HttpSettings
-from stream_gmm.simulation import Economy
+from stream_gmm.simulation import Economy, Gameplay, Profile
 from support.command import ROOT, free_port, wait_for
 from support.http import get
 from support.programs import program
 
 SETTINGS = {"detection__alert_rate": 0.001, "churn__horizon_days": 7}
+GAME = Profile(sale_day=26, gameplay=Gameplay(sessions_a_day=0.1, launch_day=26))
+ECONOMY = Economy(players=600, days=24, abuse=0, profile=GAME)
 
 
 def shipped(path):
@@ -125,6 +129,15 @@ def abuse(like):
         yield like | {"event_id": f"a{i}", "player_id": player, "amount": amount, "timestamp": when}
 
 
+def exploit(like):
+    """Thirty players each get a chest that pays 75 times too much."""
+    start = datetime.fromisoformat(like["timestamp"]) + timedelta(minutes=5)
+    for i in range(30):
+        when = (start + timedelta(seconds=20 * i)).isoformat()
+        chest = {"type": "reward", "item_id": "daily_chest", "amount": 9000, "currency": "GOLD"}
+        yield {"event_id": f"x{i}", "player_id": f"finder-{i}", "timestamp": when, **chest}
+
+
 def dashboard_queries():
     dashboard = shipped("grafana/dashboards/stream-gmm.json")
     for panel in dashboard["panels"]:
@@ -134,7 +147,7 @@ def dashboard_queries():
 
 
 def test_abuse_reaches_the_webhook_and_every_panel_has_data(broker, query, received):
-    lines = b"".join(Economy(players=1000, days=24, abuse=0).json_lines()).splitlines()
+    lines = b"".join(ECONOMY.json_lines()).splitlines()
     honest = list(map(json.loads, lines))
     broker.produce(keyed(honest))
     wait_for(lambda: query("sum(stream_gmm_events_total)") == [len(honest)])
@@ -142,7 +155,9 @@ def test_abuse_reaches_the_webhook_and_every_panel_has_data(broker, query, recei
     wait_for(lambda: query(f"timestamp(job:stream_gmm_silence:seconds) > {judged + 2}"))
     assert not received
 
-    broker.produce(keyed(abuse(like=honest[-1])))
+    purchase = next(event for event in honest if event["type"] == "purchase")
+    purchase |= {"timestamp": honest[-1]["timestamp"]}
+    broker.produce(keyed(abuse(like=purchase)))
     wait_for(lambda: len(received) >= 2)
     assert {name: alert["to"] for name, alert in received.items()} == {
         "StreamGMMAnomalySurge": "/pager",
@@ -150,6 +165,18 @@ def test_abuse_reaches_the_webhook_and_every_panel_has_data(broker, query, recei
     }
     summary = received["StreamGMMAnomalySurge"]["annotations"]["summary"]
     assert int(summary.split()[0]) > 100
+
+    broker.produce(keyed(exploit(like=purchase)))
+    wait_for(lambda: "StreamGMMExploit" in received)
+    assert received["StreamGMMExploit"]["to"] == "/pager"
+
+    def exploits():
+        latest = Latest()
+        latest.add(Incident.model_validate_json(it.value) for it in broker.read(broker.incidents))
+        return [it for it in latest.rest() if it.movement and it.movement.item == "daily_chest"]
+
+    wait_for(lambda: len(exploits()) == 1)
+    assert '"daily_chest" paid 9,000 GOLD' in exploits()[0].summary
 
     for promql in dashboard_queries():
         try:

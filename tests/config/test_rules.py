@@ -31,6 +31,11 @@ class Worker:
             "skipped_events_total": 0,
             "drifted_events_total": 0,
             **{f'anomaly_p_value_bucket{{le="{edge}"}}': 0 for edge in P_VALUES},
+            'incidents_total{kind="economy"}': 0,
+            **{
+                f'major_incidents_total{{kind="{kind}"}}': 0
+                for kind in ("economy", "ring", "player")
+            },
             "history_gaps_total": 0,
             "damaged_snapshots_total": 0,
         }
@@ -38,6 +43,7 @@ class Worker:
             "up": 1,
             "ready": 1,
             "topic_unkeyed": 0,
+            'topic_unusable{topic="incidents"}': 0,
             "start_time_seconds": 0,
             "alert_rate_ratio": alert_rate,
             "snapshot_interval_seconds": 60,
@@ -145,6 +151,11 @@ QUIET = {
     "a backlog that is soon read": lambda: [Worker().set("consumer_lag", 1e6, 30, 38)],
     "a rolling deploy": lambda: [Worker().discovered(0, 61), Worker().discovered(60)],
     "one worker on a topic with no keys": lambda: [Worker().set("topic_unkeyed", 1)],
+    "a bot": lambda: [Worker().set('major_incidents_total{kind="player"}', 1, 60, 61)],
+    "few flags among few events": lambda: [Worker(10, DAY).set("anomalies", 0)],
+    "a large state that is saved every 15 minutes": lambda: [
+        Worker().set("last_snapshot", 900 * (np.arange(2 * HOUR + 1) // 15))
+    ],
     "one restart": lambda: [restarted(1)],
     "a short broker outage": lambda: [Worker().silent(60, 63).set("ready", 0, 60, 63)],
     "hourly snapshots": lambda: [
@@ -161,7 +172,23 @@ QUIET = {
     "churn jumps among a few players": lambda: [churning(0.4, events_a_minute=2)],
 }
 
+EXPLOIT, RING = (f'major_incidents_total{{kind="{kind}"}}' for kind in ("economy", "ring"))
+
 LOUD = {
+    "Exploit": {
+        "on one of many workers": lambda: [*many(), Worker().set(EXPLOIT, 1, 60, 61)],
+        "before the first scrape": lambda: [
+            Worker(),
+            Worker().discovered(60).set(EXPLOIT, 1, 60, 61),
+        ],
+    },
+    "Ring": {"stolen cards": lambda: [Worker().set(RING, 1, 60, 61)]},
+    "EconomyMoved": {"a sale": lambda: [Worker().set("incidents", 1, 60, 61)]},
+    "TooFewFlagged": {
+        "a busy stream goes blind": lambda: [Worker(minutes=10 * HOUR).set("anomalies", 0, HOUR)],
+        "a small stream flags nothing": lambda: [Worker(50, 3 * DAY).set("anomalies", 0)],
+    },
+    "TopicUnusable": {"denied": lambda: [Worker().set("topic_unusable", 1, 30)]},
     "AnomalySurge": {
         "one worker": lambda: [Worker().set("anomalies", 100, 60)],
         "a small stream": lambda: [Worker(10).set("anomalies", 8, 60, 65)],

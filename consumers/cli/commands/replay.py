@@ -19,6 +19,7 @@ from ...logs.pacing import paced
 from ...logs.source import open_logs
 from ...loop import pump
 from ...sinks.files import AlertFile, RejectFile, ScoreFile
+from ...sinks.incident_file import IncidentFile
 from ...sinks.player_export import write_players
 from ...sinks.reject_log import RejectLog
 from ...sinks.summary import Summary
@@ -26,6 +27,7 @@ from ...sinks.summary import Summary
 _OUTPUTS = {
     "scores": ("F.csv", "every judged event's score"),
     "alerts": ("F.jsonl", "the alerts, with their reasons"),
+    "incidents": ("F.jsonl", "each incident once, as it ended"),
     "rejects": ("F.jsonl", "the rejected records, with their lines and causes"),
     "players": ("F.csv", "each player's segment and churn risk"),
     "report": ("F.html", "a report that opens offline"),
@@ -33,6 +35,7 @@ _OUTPUTS = {
 _FILES: dict[str, Callable[[BinaryIO], Sink]] = {
     "scores": ScoreFile,
     "alerts": AlertFile,
+    "incidents": IncidentFile,
     "rejects": RejectFile,
 }
 

@@ -1,13 +1,16 @@
 """Gathers every metric of one process."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
 from ...decoding.reasons import RejectReason
+from ...incidents.incident import Kind
 from ...settings import Settings
 from ..outcome import Outcome
 from ..status import Status
@@ -15,6 +18,7 @@ from ..tally import Tally
 from .daemon import DaemonStatus
 from .engine import status_families
 from .families import Distribution, counter, gauge
+from .money import MoneySupply
 
 
 class Metrics(Collector):
@@ -28,6 +32,9 @@ class Metrics(Collector):
         self._tally = Tally()
         self._status: Status | None = None
         self._evictions = self._strays = self._drifted = 0
+        self._opened: Counter[Kind] = Counter()
+        self._major: Counter[Kind] = Counter()
+        self._money = MoneySupply()
         self._batch_seconds = Distribution(
             "batch_duration_seconds",
             "How long the engine took over each batch of records.",
@@ -50,6 +57,7 @@ class Metrics(Collector):
             self._batch_seconds.observe(outcome.seconds)
         for verdicts in outcome.verdicts:
             self._drifted += int(verdicts.drifted.sum())
+            self._money.add(verdicts.events)
             if verdicts.alerts:
                 for p_value in verdicts.p_value[verdicts.flagged].tolist():
                     self._p_values.observe(p_value)
@@ -59,10 +67,14 @@ class Metrics(Collector):
         if status and self._status and not restored:
             self._evictions += status.evictions - self._status.evictions
             self._strays += status.partition_changes - self._status.partition_changes
+            now, before = status.incidents, self._status.incidents
+            self._opened += now.opened - before.opened
+            self._major += now.became_major - before.became_major
         self._status = status
 
     def collect(self) -> Iterator[Metric]:
         yield from self._record_families()
+        yield from self._economy_families()
         yield from self._process_families()
         if status := self._status:
             yield from status_families(status)
@@ -92,6 +104,14 @@ class Metrics(Collector):
             self._last_event,
         )
         yield self._batch_seconds.family()
+
+    def _economy_families(self) -> Iterator[Metric]:
+        for name, meaning, counts in (
+            ("incidents", "Incidents opened.", self._opened),
+            ("major_incidents", "Incidents that have become major.", self._major),
+        ):
+            yield counter(name, meaning, {kind: counts[kind] for kind in get_args(Kind)}, "kind")
+        yield self._money.family()
 
     def _process_families(self) -> Iterator[Metric]:
         yield gauge("ready", "1 when /-/ready succeeds, and otherwise 0.", self._ready())

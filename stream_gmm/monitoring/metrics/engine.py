@@ -1,13 +1,15 @@
 """Gauges of what the engine has learned. A retired component or segment leaves no series."""
 
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
 from prometheus_client.core import Metric
 
 from ...detection.status import ModelStatus
+from ...incidents.incident import Kind
 from ...segments.descriptions import Segment
 from ..status import Status
-from .families import gauge
+from .families import counter, gauge
 
 
 def status_families(status: Status) -> Iterator[Metric]:
@@ -22,6 +24,14 @@ def status_families(status: Status) -> Iterator[Metric]:
         "Always 1. Its label names the currency in which money is shown.",
         {status.unit.name: 1},
         "currency",
+    )
+    open_incidents = {kind: status.incidents.open[kind] for kind in get_args(Kind)}
+    yield gauge("open_incidents", "Incidents that are open.", open_incidents, "kind")
+    yield counter(
+        "unsure_role_events",
+        "Events whose type has no known role, for up to 20 types.",
+        status.unsure_types,
+        "type",
     )
     if status.model:
         yield from _model_families(status.model)
@@ -56,7 +66,7 @@ def _model_families(model: ModelStatus) -> Iterator[Metric]:
 def _segment_families(segments: Sequence[Segment]) -> Iterator[Metric]:
     yield gauge(
         "segment_players",
-        "Each segment's size: the sum of its players' memberships.",
+        "The players whose likeliest segment this is.",
         {segment.id: segment.players for segment in segments},
         "segment",
     )

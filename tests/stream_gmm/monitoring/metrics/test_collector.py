@@ -1,5 +1,6 @@
 import re
 import subprocess
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,6 +17,8 @@ from stream_gmm.detection.status import Component, ModelStatus
 from stream_gmm.detection.verdicts import Verdicts
 from stream_gmm.events.batch import Decoded, Reject
 from stream_gmm.events.currencies import Unit
+from stream_gmm.events.roles import Role
+from stream_gmm.incidents.counts import IncidentCounts
 from stream_gmm.monitoring.metrics import DaemonStatus, Metrics, collector
 from stream_gmm.monitoring.outcome import Outcome
 from stream_gmm.monitoring.status import Status
@@ -35,6 +38,7 @@ SEGMENTS = (
     Segment(1, "regulars", 30.5, 900.0, {"spend": 29.5}, 0.125),
     Segment(4, "newcomers", 9.5, 47.5, {"spend": 5.0}, None),
 )
+INCIDENTS = IncidentCounts(Counter(player=3, ring=1), Counter(ring=1), Counter(player=2, ring=1))
 STATUS = Status(
     warmup_progress=1.0,
     model=ModelStatus(-3.5, 14.25, 0.0625, COMPONENTS),
@@ -43,6 +47,7 @@ STATUS = Status(
     players=40,
     evictions=100,
     partition_changes=200,
+    unsure_types={"trade": 3},
 )
 
 
@@ -66,11 +71,14 @@ def busy(monkeypatch):
     metrics = Metrics(Settings(), daemon, lambda: True)
     p_value = np.array([0.5, 0.25, 2.0**-11, 2.0**-45])
     flagged, drifted = p_value < 0.001, np.array([False, True, True, True])
-    judged = Verdicts(make_events(4), -np.log(p_value), p_value, flagged, drifted, "ab", np.ones(2))
+    events, ids = make_events(4, amount=2.5, currency="USD", role=Role.PAYMENT), np.ones(2)
+    judged = Verdicts(
+        events, -np.log(p_value), p_value, flagged, drifted, "ab", ids, ids, ids, "ab"
+    )
     reject = Reject(RejectReason.BAD_TIME, "", 0, 0, b"")
     metrics(Outcome(Decoded(make_events(5), [reject], skipped=3), 1, [judged], 2.0**-9))
     metrics.show(STATUS, restored=True)
-    metrics.show(replace(STATUS, evictions=106, partition_changes=207))
+    metrics.show(replace(STATUS, evictions=106, partition_changes=207, incidents=INCIDENTS))
     return metrics
 
 
@@ -107,6 +115,8 @@ def test_rules_and_runbook_name_only_metrics_that_exist(busy, path):
 def test_every_counter_exists_from_zero(busy):
     def counters(metrics):
         families = [each for each in metrics.collect() if each.type != "gauge"]
+        # These are labelled with the stream's own words, which cannot be known before it is read.
+        families = [each for each in families if not each.name.endswith(("money", "role_events"))]
         return {(s.name, *s.labels.values()): s.value for each in families for s in each.samples}
 
     fresh = Metrics(Settings(), DaemonStatus(), lambda: False)
@@ -132,6 +142,22 @@ def test_users_text_stays_text_in_labels():
     assert [s.labels["feature"] for s in samples(text, "component_mean")] == [odd]
     assert [s.labels["currency"] for s in samples(text, "currency_info")] == [odd]
     assert total(text, "players") == 40
+
+
+def test_money_is_summed_by_currency_and_role_under_few_labels():
+    settings = Settings(detection={"warmup_events": 10})
+    metrics, junk = showing(None), [f"JUNK{i}" for i in range(500)]
+    events = make_events(
+        type=["reward", "spend", "spend", *["reward"] * 500, "refund"],
+        amount=[120, -30, np.nan, *[1] * 500, 4.5],
+        currency=["GOLD"] * 3 + junk + ["USD"],
+    )
+    pump([Decoded(events), None], Engine(settings), [metrics])
+    found = samples(scrape(metrics), "money_total")
+    sums = {(s.labels["currency"], s.labels["role"]): s.value for s in found}
+    assert (sums["GOLD", "source"], sums["GOLD", "sink"], sums["USD", "reversal"]) == (120, 30, 4.5)
+    assert sum(sums.values()) == 654.5
+    assert len({currency for currency, _ in sums}) < 50
 
 
 def test_counts_that_come_with_a_snapshot_are_not_news():
