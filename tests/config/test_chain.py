@@ -16,7 +16,6 @@ import yaml
 from stream_gmm.consumers.http.server import serving
 from stream_gmm.incidents.combining import Latest
 from stream_gmm.incidents.incident import Incident
-from stream_gmm.settings.http import HttpSettings
 from stream_gmm.simulation import Economy, Gameplay, Profile
 from support.command import ROOT, free_port, wait_for
 from support.http import get
@@ -90,7 +89,7 @@ def router(received, tmp_path_factory):
         return []
 
     folder = tmp_path_factory.mktemp("alertmanager")
-    with serving(webhook, HttpSettings(port=0)) as url, alertmanager(folder, url) as address:
+    with serving(webhook, "127.0.0.1", 0, "http") as url, alertmanager(folder, url) as address:
         yield address
 
 
@@ -109,7 +108,9 @@ def query(router, group, broker, tmp_path_factory):
     targets = [f"127.0.0.1:{port}" for port in ports]
     with prometheus(tmp_path_factory.mktemp("prometheus"), router, targets) as address:
         for port in ports:
-            worker = group.start(http__port=port, **SETTINGS)
+            worker = group.start(
+                http__port=port, kafka__incidents_topic=f"{broker.topic}.incidents", **SETTINGS
+            )
             worker.until(worker.ready)
         owners = "count by (instance) (stream_gmm_consumer_lag_events)"
         worker.until(lambda: query(owners) == [1, 1])
@@ -147,6 +148,7 @@ def dashboard_queries():
 
 
 def test_abuse_reaches_the_webhook_and_every_panel_has_data(broker, query, received):
+    topic = f"{broker.topic}.incidents"
     lines = b"".join(ECONOMY.json_lines()).splitlines()
     honest = list(map(json.loads, lines))
     broker.produce(keyed(honest))
@@ -172,7 +174,7 @@ def test_abuse_reaches_the_webhook_and_every_panel_has_data(broker, query, recei
 
     def exploits():
         latest = Latest()
-        latest.add(Incident.model_validate_json(it.value) for it in broker.read(broker.incidents))
+        latest.add(Incident.model_validate_json(it.value) for it in broker.read(topic))
         return [it for it in latest.rest() if it.movement and it.movement.item == "daily_chest"]
 
     wait_for(lambda: len(exploits()) == 1)
