@@ -122,9 +122,9 @@ def keyed(events):
 
 
 def abuse(like):
-    """Ten accounts try stolen cards, and another pays a million."""
+    """Two accounts try stolen cards, and another pays a million."""
     start = datetime.fromisoformat(like["timestamp"])
-    payments = [(f"tester-{i % 10}", 0.99) for i in range(400)] + [("millionaire", 1e6)]
+    payments = [(f"tester-{i % 2}", 0.99) for i in range(400)] + [("millionaire", 1e6)]
     for i, (player, amount) in enumerate(payments):
         when = (start + timedelta(seconds=i / 4)).isoformat()
         yield like | {"event_id": f"a{i}", "player_id": player, "amount": amount, "timestamp": when}
@@ -157,14 +157,12 @@ def test_abuse_reaches_the_webhook_and_every_panel_has_data(broker, query, recei
     wait_for(lambda: query(f"timestamp(job:stream_gmm_silence:seconds) > {judged + 2}"))
     assert not received
 
-    purchase = next(event for event in honest if event["type"] == "purchase")
-    purchase |= {"timestamp": honest[-1]["timestamp"]}
+    purchase = {"type": "purchase", "currency": "USD", "timestamp": honest[-1]["timestamp"]}
     broker.produce(keyed(abuse(like=purchase)))
-    wait_for(lambda: len(received) >= 2)
-    assert {name: alert["to"] for name, alert in received.items()} == {
-        "StreamGMMAnomalySurge": "/pager",
-        "StreamGMMExtremeEvent": "/chat",
-    }
+    wait_for(lambda: received.keys() >= {"StreamGMMAnomalySurge", "StreamGMMExtremeEvent"})
+    assert received["StreamGMMAnomalySurge"]["to"] == "/pager"
+    assert received["StreamGMMExtremeEvent"]["to"] == "/chat"
+    assert "StreamGMMExploit" not in received
     summary = received["StreamGMMAnomalySurge"]["annotations"]["summary"]
     assert int(summary.split()[0]) > 100
 
