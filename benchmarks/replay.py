@@ -1,4 +1,4 @@
-"""`replay` in each format and on awkward streams, beside `json.loads` and River.
+"""`replay` in each format and order, and on awkward streams, beside `json.loads` and River.
 
 python -m benchmarks.replay [--events N]
 """
@@ -120,6 +120,52 @@ def formats(folder, log, events):
     )
 
 
+def reordered(log, path, order):
+    lines = log.read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join(lines[at] for at in order))
+    return path
+
+
+def dumped(log, path, head):
+    """The log as kcat or `record` gives it, with `head` before each payload."""
+    with log.open() as lines, path.open("wb") as file:
+        for offset, line in enumerate(lines):
+            payload = json.dumps(line.rstrip()).encode()
+            place = b'{"partition":0,"offset":%d,"ts":%d,' % (offset, 1_772_323_200_000 + offset)
+            file.write(place + head + payload[1:] + b"}\n")
+    return path
+
+
+def orders_and_dumps(folder, log, events):
+    """By the clock too, since a large log is decoded in a second process."""
+    changed, rng = folder / "changed", np.random.default_rng(0)
+    late = np.argsort(np.arange(events) % 100 == 0, kind="stable")
+    console = b"CreateTime:1772323200000\tPartition:0\tOffset:7\tp42\t"
+    costs = {
+        "`replay`, JSON Lines": replay(log),
+        "`json.loads` loop": command_cost([sys.executable, "-c", JSON_LOOP, log], 3),
+        "Newest first": replay(reordered(log, changed, range(events)[::-1])),
+        "A hundredth pasted at the end": replay(reordered(log, changed, late)),
+        "Shuffled": replay(reordered(log, changed, rng.permutation(events))),
+        "Shuffled, with `--scores`": replay(changed, "--scores", folder / "scores.csv"),
+        "`record` dump": replay(dumped(log, changed, b'"key":"p42","payload":"')),
+        "kcat, with binary keys and schema ids": replay(
+            dumped(log, changed, b'"key":"\xfe\x80","payload":"' + b"\\u0000" * 4 + b"\xc8")
+        ),
+    }
+    with log.open("rb") as lines, changed.open("wb") as file:
+        file.writelines(console + line for line in lines)
+    costs["`kafka-console-consumer`"] = replay(changed)
+    plain = costs["`replay`, JSON Lines"]
+    table(
+        ["Log", "CPU-seconds", "Seconds", "Speed against plain: by CPU time", "By the clock"],
+        [
+            [name, *(f"{each:.2f}" for each in (*cost, *np.divide(plain, cost)))]
+            for name, cost in costs.items()
+        ],
+    )
+
+
 def shapes(folder, log, events, players):
     """The cost of an event, less start-up, against that in the usual log."""
     tiny = simulate(folder / "tiny.jsonl", 2000, players)
@@ -188,6 +234,7 @@ def main():
         folder = Path(name)
         log = simulate(folder / "log.jsonl", events, players)
         formats(folder, log, events)
+        orders_and_dumps(folder, log, events)
         shapes(folder, log, events, players)
         start_up(folder)
 
