@@ -1,68 +1,91 @@
-"""Keeps the few incidents that a page lists."""
+"""Counts all incidents, and keeps the few that a page lists."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from heapq import nlargest
-from itertools import islice
-
-import numpy as np
+from typing import NamedTuple
 
 from ...detection.alerts import Alert
 from ...detection.verdicts import Verdicts
+from ...incidents.case import hexadecimal
+from ...incidents.combining import combine
+from ...incidents.incident import Incident
 
-_LISTED = 8
-_REMEMBERED = 10_000
-"""An incident's count starts again if this many others come between two of its alerts."""
+_COSTLIEST, _LATEST = 10, 5
+_CANDIDATES = 100
+"""More are kept than are listed, since a ring may later absorb many of them."""
+_MOST_REMEMBERED = 50_000
+"""Incidents whose partitions went to another worker are never seen to close."""
 
 
-@dataclass(frozen=True)
-class Incident:
-    alert: Alert
-    """Its most unlikely event."""
-    alerts: int
-    dollars: float
-    """Of its flagged events, whichever way the money went."""
+class Listed(NamedTuple):
+    incident: Incident
+    alert: Alert | None
+    """The most unlikely of its alerts since it became a candidate for the list."""
+    parts: tuple[Incident, ...]
+
+
+class Listing(NamedTuple):
+    total: int
+    costliest: tuple[Listed, ...]
+    latest: tuple[Listed, ...]
+    """Those of the most recently changed that are not among the costliest."""
 
 
 class Incidents:
-    """The worst by their highest score, or else the latest.
+    """Explaining an event costs far more than scoring it, so only candidates' alerts are read."""
 
-    Explaining an event costs far more than scoring it, so only those listed are explained.
-    """
+    def __init__(self) -> None:
+        self._total = 0
+        self._counted: dict[str, None] = {}
+        self._kept: dict[str, Listed] = {}
+        """In the order of their last changes."""
 
-    def __init__(self, latest: bool) -> None:
-        self._latest = latest
-        self._totals: dict[int, tuple[int, float]] = {}
-        self._listed: dict[int, Incident] = {}
-        self.dollars = 0.0
+    def add(self, changes: Sequence[Incident], batches: Sequence[Verdicts]) -> None:
+        for incident in changes:
+            self._count(incident)
+            self._keep(incident)
+        if len(self._kept) > _CANDIDATES + _LATEST:
+            wanted = {*self._costliest(_CANDIDATES), *list(self._kept)[-_LATEST:]}
+            self._kept = {name: each for name, each in self._kept.items() if name in wanted}
+        for verdicts in batches:
+            if len(verdicts.alerts):
+                self._explain(verdicts)
 
-    @property
-    def listed(self) -> tuple[Incident, ...]:
-        return tuple(self._listed.values())
+    def listing(self) -> Listing:
+        costliest = self._costliest(_COSTLIEST)
+        latest = [name for name in list(self._kept)[::-1][:_LATEST] if name not in costliest]
+        return Listing(
+            self._total, *(tuple(map(self._kept.__getitem__, each)) for each in (costliest, latest))
+        )
 
-    def add(self, verdicts: Verdicts) -> None:
-        if not len(verdicts.alerts):
-            return
-        scores = verdicts.score[verdicts.flagged].tolist()
-        amounts = np.nan_to_num(np.abs(verdicts.events.dollars[verdicts.flagged])).tolist()
-        self.dollars += sum(amounts)
-        peaks = {key: each.alert.score for key, each in self._listed.items()}
-        places: dict[int, int] = {}
-        for place, key in enumerate(verdicts.incidents.tolist()):
-            alerts, dollars = self._totals.pop(key, (0, 0.0))
-            self._totals[key] = alerts + 1, dollars + amounts[place]
-            if key not in peaks or scores[place] > peaks[key]:
-                peaks[key], places[key] = scores[place], place
-        if self._latest:
-            chosen = list(islice(reversed(self._totals), _LISTED))
-        else:
-            chosen = nlargest(_LISTED, peaks, peaks.__getitem__)
-        self._listed = {
-            key: Incident(
-                verdicts.alerts[places[key]] if key in places else self._listed[key].alert,
-                *self._totals[key],
-            )
-            for key in chosen
-        }
-        if len(self._totals) > 2 * _REMEMBERED:
-            for key in list(self._totals)[:-_REMEMBERED] - self._listed.keys():
-                del self._totals[key]
+    def _count(self, incident: Incident) -> None:
+        self._total += (incident.incident_id not in self._counted) - bool(incident.merged_into)
+        self._counted.pop(incident.incident_id, None)
+        # A ring that has closed may come back under the same id.
+        if incident.open or not (incident.kind == "player" or incident.merged_into):
+            self._counted[incident.incident_id] = None
+        if len(self._counted) > _MOST_REMEMBERED:
+            del self._counted[next(iter(self._counted))]
+
+    def _keep(self, part: Incident) -> None:
+        before = self._kept.pop(part.incident_id, None) or Listed(part, None, ())
+        parts = (*(each for each in before.parts if each.part != part.part), part)
+        if not (whole := combine(parts)).merged_into:
+            self._kept[part.incident_id] = Listed(whole, before.alert, parts)
+
+    def _costliest(self, count: int) -> list[str]:
+        """Where there is no money, the most certain."""
+
+        def cost(name: str) -> tuple[float, float]:
+            return self._kept[name].incident.priority, -self._kept[name].incident.p_value
+
+        return nlargest(count, self._kept, cost)
+
+    def _explain(self, verdicts: Verdicts) -> None:
+        scores = verdicts.score[verdicts.flagged]
+        order = scores.argsort()
+        peaks = dict(zip(verdicts.incidents[order].tolist(), order.tolist(), strict=True))
+        for key, place in peaks.items():
+            listed = self._kept.get(name := hexadecimal(key))
+            if listed and (not listed.alert or scores[place] > listed.alert.score):
+                self._kept[name] = listed._replace(alert=verdicts.alerts[place])

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...columns.arrays import Ints
+from ...columns.arrays import Floats, Ints
 from ...events.batch import Reject
 from ...settings import Settings
 from ..backtest import BacktestResult
 from ..status import Status
 from ..tally import Tally
-from .incidents import Incident
+from .incidents import Listing
 from .timeline import Buckets
 
 
@@ -22,8 +22,9 @@ class Page:
     buckets: Buckets
     amounts: Ints
     """Events by their worth: below the first of `DOLLAR_EDGES`, in each bin, and above the last."""
-    incidents: tuple[Incident, ...]
-    flagged_dollars: float
+    incidents: Listing
+    flagged_dollars: Floats
+    """The real money in flagged events, by `Role`."""
     first_rejects: Mapping[str, Reject]
     """By reason."""
     backtest: BacktestResult | None

@@ -1,14 +1,13 @@
 """Fills in the templates, which escape all text that came from a user."""
 
 import time
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ...segments.descriptions import Segment
+from ...events.roles import Role
 from ..backtest import BacktestResult
 from .amount_chart import AmountChart
 from .drawing import dots, draw, round_ticks
@@ -57,18 +56,11 @@ def _fill(template: str, page: Page, show_players: bool, **more: object) -> str:
         **vars(page),
         **more,
         show_players=show_players,
-        churn=_churn(page.status.segments),
+        Role=Role,
         over_time=TimeCharts(page.buckets) if page.tally.judged else None,
         amount_chart=AmountChart(page.amounts) if page.amounts.any() else None,
         precision_chart=_precision_chart,
     )
-
-
-def _churn(segments: Sequence[Segment]) -> float | None:
-    """The share of all players, once it is known."""
-    known = [(each.players, each.churn_rate) for each in segments if each.churn_rate is not None]
-    players = sum(size for size, _ in known)
-    return sum(size * rate for size, rate in known) / players if players else None
 
 
 def _precision_chart(result: BacktestResult) -> Markup:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...detection.status import DOLLAR_EDGES
 from ...events.batch import Reject
+from ...events.roles import Role
 from ...settings import Settings
 from ..backtest import Backtest
 from ..outcome import Outcome
@@ -21,7 +22,7 @@ _ALL_EDGES = np.concatenate([[-np.inf], DOLLAR_EDGES, [np.inf]])
 class Report:
     """A sink of bounded size. The `backtest` is only read: make it a sink too.
 
-    A `live` page lists the latest incidents in place of the worst.
+    A `live` page lists the latest incidents as well as the costliest.
     """
 
     def __init__(
@@ -30,7 +31,8 @@ class Report:
         self._settings, self._backtest, self._live = settings, backtest, live
         self._tally = Tally()
         self._timeline = Timeline(dated=bool(settings.events.time))
-        self._incidents = Incidents(latest=live)
+        self._incidents = Incidents()
+        self._flagged_dollars = np.zeros(len(Role))
         self._amounts = np.zeros(len(DOLLAR_EDGES) + 1, np.int64)
         self._first_rejects: dict[str, Reject] = {}
 
@@ -38,9 +40,13 @@ class Report:
         self._tally(outcome)
         for reject in outcome.decoded.rejects if outcome.decoded else ():
             self._first_rejects.setdefault(reject.reason, reject)
+        self._incidents.add(outcome.incidents, outcome.verdicts)
         for verdicts in outcome.verdicts:
             self._timeline.add(verdicts)
-            self._incidents.add(verdicts)
+            if len(verdicts.alerts):
+                events, flagged = verdicts.events, verdicts.flagged
+                dollars = np.nan_to_num(np.abs(events.dollars[flagged]))
+                np.add.at(self._flagged_dollars, events.role[flagged], dollars)
             # Sorting and looking up the edges is several times faster than looking up each amount.
             below = np.sort(verdicts.events.dollars).searchsorted(_ALL_EDGES)
             self._amounts += below[1:] - below[:-1]
@@ -54,8 +60,8 @@ class Report:
             tally=deepcopy(self._tally),
             buckets=self._timeline.buckets(),
             amounts=self._amounts.copy(),
-            incidents=self._incidents.listed,
-            flagged_dollars=self._incidents.dollars,
+            incidents=self._incidents.listing(),
+            flagged_dollars=self._flagged_dollars.copy(),
             first_rejects=dict(self._first_rejects),
             backtest=self._backtest.result() if self._backtest else None,
         )

@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from ...events.durations import DAY, HOUR, MINUTE, WEEK
 from ...incidents.incident import Incident
 
+_LONGEST_CURRENCY = 16
+"""A sum is kept on one line, so a name of any length would push a table off the page."""
 _MAGNITUDES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 _SPANS = ((WEEK, "week"), (DAY, "day"), (HOUR, "hour"), (MINUTE, "minute"), (1, "second"))
 
@@ -62,7 +64,7 @@ def money(amount: float, currency: str | None) -> str:
     """
     size = abs(amount)
     figure = brief(amount) if size >= 1e7 else count(amount) if size >= 1000 else f"{amount:.2f}"
-    return f"{figure.removesuffix('.00')} {currency or ''}".strip()
+    return f"{figure.removesuffix('.00')} {(currency or '')[:_LONGEST_CURRENCY]}".strip()
 
 
 def span(seconds: float) -> str:
@@ -119,7 +121,10 @@ def stake(incident: Incident) -> str:
     """In dollars or, where no real money moved, the largest sum in any one currency."""
     if incident.at_stake:
         return money(incident.at_stake, "USD")
-    sums = [(max(m.money_in, m.money_out, m.traded), m.currency or "") for m in incident.money]
+    sums = [
+        (max(m.money_in, m.money_out, m.traded, m.shortfall), m.currency or "")
+        for m in incident.money
+    ]
     return money(*max(sums)) if sums else ""
 
 

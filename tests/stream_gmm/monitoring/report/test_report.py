@@ -1,7 +1,7 @@
 import pickle
 import re
-from collections import defaultdict
 from dataclasses import replace
+from html import unescape
 
 import numpy as np
 import pytest
@@ -10,11 +10,12 @@ from stream_gmm.consumers.loop import pump
 from stream_gmm.engine import Engine
 from stream_gmm.events.batch import Decoded, EventBatch
 from stream_gmm.monitoring.backtest import Backtest
+from stream_gmm.monitoring.outcome import Outcome
 from stream_gmm.monitoring.report import Report, render
 from stream_gmm.segments.descriptions import Segment
 from stream_gmm.settings import Settings
 from stream_gmm.simulation import Economy
-from support.batches import START, alerts, cut, make_events
+from support.batches import START, cut, judge, make_events
 
 DAY = 86400
 YEAR_2099 = 4_070_908_800
@@ -53,21 +54,47 @@ def test_the_charts_count_every_event_and_every_flag(economy):
 
 
 @pytest.mark.parametrize("live", [False, True])
-def test_the_worst_incidents_are_listed_or_when_live_the_latest(economy, live):
-    verdicts = []
-    batches = cut(economy, range(100, len(economy), 211))
-    sinks = [lambda outcome: verdicts.extend(outcome.verdicts)]
+def test_the_costliest_incidents_are_listed_and_the_others_are_counted(economy, live):
+    last = {}
+    sinks = [lambda outcome: last.update((each.incident_id, each) for each in outcome.incidents)]
+    batches = cut(economy, range(100, len(economy), 2111))
     page = page_of(batches, live=live, sinks=sinks, detection={"alert_rate": 0.02})
-    incidents = defaultdict(list)
-    for alert in alerts(verdicts):
-        incidents[alert.incident_id].append(alert)
-    assert len(incidents) > 8
+    incidents = [each for each in last.values() if not each.merged_into]
+    costliest = sorted(incidents, key=lambda each: (-each.priority, each.p_value))[:10]
+    assert [each.incident for each in page.incidents.costliest] == costliest
 
-    def rank(name):
-        return max(alert.offset if live else alert.score for alert in incidents[name])
+    shown = section(page, "incidents")
+    listed = sum(each.incident_id in shown for each in incidents)
+    assert (listed > 10) == live
+    assert f"{len(incidents) - listed:,} of the {len(incidents):,} incidents are not" in shown
 
-    expected = [(name, len(incidents[name])) for name in sorted(incidents, key=rank, reverse=True)]
-    assert [(each.alert.incident_id, each.alerts) for each in page.incidents] == expected[:8]
+
+def test_every_weighty_reason_is_a_sentence_and_every_time_has_its_zone(economy):
+    page = page_of([economy])
+    shown = unescape(section(page, "incidents"))
+    explained = [alert for each, alert, _ in page.incidents.costliest if each.kind == "player"]
+    assert any(len(alert.reasons) > 1 for alert in explained)
+    assert all(r.text in shown for alert in explained for r in alert.reasons if r.share >= 0.05)
+    assert len(re.findall(r"2026, \d\d:\d\d UTC", shown)) == 10
+
+
+def test_without_players_a_row_still_has_its_incidents_id(economy):
+    page = page_of([economy])
+    html = render(page)
+    for incident, *_ in page.incidents.costliest:
+        assert incident.incident_id in html
+        assert not any(each in html for each in incident.player_ids)
+        assert not any(each.value in html for each in incident.shared)
+
+
+def test_flagged_money_is_shown_in_and_out_apart_and_a_games_own_is_left_out():
+    types = ["purchase", "refund", "purchase"]
+    events = make_events(amount=[700, 200, 9999], type=types, currency=["USD", "USD", "GOLD"])
+    engine, report = Engine(Settings()), Report(Settings())
+    [judged] = judge(engine, [events])
+    flagged = replace(judged, flagged=np.ones(3, bool), alerts="abc", incidents=np.arange(3))
+    report(Outcome(Decoded(events), 0, [flagged], 0))
+    assert "in 700 USD and 200 USD out" in section(report.freeze(engine.status()), "headlines")
 
 
 def test_a_frozen_page_stays_as_it_was_while_the_stream_goes_on(economy):
@@ -81,8 +108,7 @@ def test_a_frozen_page_stays_as_it_was_while_the_stream_goes_on(economy):
     assert render(page, show_players=True) == before
 
 
-def test_neither_the_sink_nor_the_page_grows_with_the_log(monkeypatch):
-    monkeypatch.setattr("stream_gmm.monitoring.report.incidents._REMEMBERED", 50)
+def test_neither_the_sink_nor_the_page_grows_with_the_log():
     settings = Settings(detection={"alert_rate": 0.1})
     engine, report, sizes = Engine(settings), Report(settings), []
     for rows in np.split(np.arange(100_000), [10_000]):
@@ -143,19 +169,32 @@ def test_a_table_of_numbers_is_charted_by_row_with_no_word_of_money_or_players()
     assert not re.search("Money|Players|Amounts|UTC|nan", render(page, show_players=True))
 
 
-@pytest.mark.parametrize(
-    ("rates", "headline", "cell"),
-    [((None, None), "not known yet", "not known yet"), ((0.1, 0.5), "40% likely", "50%")],
-)
-def test_churn_is_shown_only_once_it_is_known(rates, headline, cell):
-    segments = (
-        Segment(0, "whales", players=10, spend=900, typical={}, churn_rate=rates[0]),
-        Segment(1, "minnows", players=30, spend=60, typical={}, churn_rate=rates[1]),
-    )
+def with_segments(*segments):
     page = page_of([make_events(20)])
-    page = replace(page, status=replace(page.status, segments=segments))
-    assert headline in section(page, "headlines")
-    assert f"minnows #1 30 60 {cell}" in section(page, "segments")
+    return replace(page, status=replace(page.status, segments=segments))
+
+
+WHALES = Segment(0, "Whales: rich", players=1234, spend=90_120, typical={}, churn_rate=None)
+
+
+def test_churn_is_shown_only_once_it_is_known():
+    page = with_segments(WHALES)
+    assert "not known yet" in section(page, "headlines")
+    assert "Whales #0 rich 1,234 90,120 not known yet" in section(page, "segments")
+
+
+def test_segments_have_their_revenue_at_risk_and_headline_churn_counts_active_players_only():
+    active = replace(
+        WHALES, churn_rate=0.1, revenue_at_risk=8000, active_players=1230, leaving_players=123
+    )
+    page = with_segments(active, replace(WHALES, id=1, players=9000, churn_rate=0.99))
+    assert "10% of the active ones likely to churn" in section(page, "headlines")
+    assert "1,234 90,120 8,000 10%" in section(page, "segments")
+
+
+def test_sampled_figures_are_not_printed_as_exact():
+    page = with_segments(replace(WHALES, estimated=True))
+    assert "about 1.23k about 90.1k" in section(page, "segments")
 
 
 @pytest.mark.parametrize("seed", range(10))
