@@ -16,6 +16,7 @@ COMMANDS = {
     "demo": "run a simulated month with no broker, and show what was found",
     "run": "read a Kafka topic and publish alerts, until stopped",
     "replay": "run recorded logs through the same engine",
+    "console": "serve the pages where analysts investigate incidents and give verdicts",
     "simulate": "write a labelled, seeded stream of player transactions",
     "record": "write a topic to a log that replay reads",
     "init": "print settings worked out from a sample of your events",

@@ -1,7 +1,8 @@
 """Asks a server on this machine, whatever proxy the environment names."""
 
+import json
 from urllib.error import HTTPError
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -15,6 +16,10 @@ def get(url):
             return response.status, response.read().decode()
     except HTTPError as refusal:
         return refusal.code, refusal.read().decode()
+
+
+def post(url, body):
+    return get(Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"}))
 
 
 def samples(exposition, name):

@@ -31,6 +31,7 @@ _OUTPUTS = {
     "rejects": ("F.jsonl", "the rejected records, with their lines and causes"),
     "players": ("F.csv", "each player's segment and churn risk"),
     "report": ("F.html", "a report that opens offline"),
+    "console": ("F.db", "all results, for `stream-gmm console F.db` to show"),
 }
 _FILES: dict[str, Callable[[BinaryIO], Sink]] = {
     "scores": ScoreFile,
@@ -57,6 +58,7 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
     engine = _engine(arguments, settings)
     source: Iterable[Decoded] = open_logs(arguments.logs, settings, arguments.label)
     backtest = Backtest() if arguments.label else None
+    names = ", ".join(Path(log).name for log in arguments.logs)
     summary = Summary(backtest)
     sinks: list[Sink] = [summary, RejectLog(), *filter(None, [backtest])]
 
@@ -67,9 +69,13 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
         if arguments.report:
             from ...sinks.report_file import report_file
 
-            names = ", ".join(Path(log).name for log in arguments.logs)
             report = report_file(arguments.report, engine, settings, names, backtest)
             sinks.append(opened.enter_context(report))
+        if arguments.console:
+            from ...console.recorder import Recorder, replay_store
+
+            db = opened.enter_context(replay_store(arguments.console, f"a replay of {names}"))
+            sinks.append(Recorder(db, engine, settings))
         if arguments.speed:
             from ...http import Monitor
 

@@ -1,0 +1,72 @@
+"""Which accounts are tied together by a card, a device or a trade."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from stream_gmm.detection.feedback import Verdict
+from stream_gmm.monitoring.report.wording import moment
+
+from .database import Database, column, scalar
+from .events import PARTNER
+from .queue import MOST_COUNTED
+
+
+class Account(BaseModel):
+    player_id: str
+    verdict: Verdict | None
+    """The gravest among its incidents; None if it has none."""
+
+
+class Link(BaseModel):
+    field: str
+    value: str
+    first_used: datetime
+    others: int
+    """How many other accounts have used it, counted up to `MOST_COUNTED`."""
+    accounts: list[Account]
+    """Some of them."""
+
+
+def account(db: Database, player: str) -> Account:
+    query = """SELECT verdict FROM mentions CROSS JOIN incidents USING (incident_id)
+        WHERE value = ? AND member ORDER BY verdict = 'honest', verdict LIMIT 1"""
+    return Account(player_id=player, verdict=scalar(db, query, player))
+
+
+def links_of(db: Database, player: str, limit: int, accounts: int) -> list[Link]:
+    """A player's cards and devices, the newest first."""
+    query = "SELECT * FROM links WHERE player = ? AND field != ? ORDER BY first DESC LIMIT ?"
+    others = "SELECT player FROM links WHERE value = ? AND field = ? AND player != ? LIMIT ?"
+    return [
+        Link(
+            field=field,
+            value=value,
+            first_used=moment(first),
+            others=scalar(
+                db, f"SELECT count(*) FROM ({others})", value, field, player, MOST_COUNTED
+            ),
+            accounts=[
+                account(db, each) for each in column(db, others, value, field, player, accounts)
+            ],
+        )
+        for value, field, _, first, _ in db.execute(query, (player, PARTNER, limit))
+    ]
+
+
+def partners_of(db: Database, player: str, limit: int) -> list[Account]:
+    """Whichever side's event named the other."""
+    query = """SELECT * FROM (SELECT value FROM links WHERE player = ?1 AND field = ?2 LIMIT ?3)
+        UNION SELECT * FROM (SELECT player FROM links WHERE value = ?1 AND field = ?2 LIMIT ?3)
+        LIMIT ?3"""
+    return [account(db, each) for each in column(db, query, player, PARTNER, limit)]
+
+
+def users_of(db: Database, value: str, limit: int, skip: int = 0) -> list[str]:
+    query = "SELECT DISTINCT player FROM links WHERE value = ? LIMIT ? OFFSET ?"
+    return column(db, query, value, limit, skip)
+
+
+def has_used(db: Database, player: str, value: str) -> bool:
+    query = "SELECT 1 FROM links INDEXED BY links_by_player WHERE player = ? AND value = ?"
+    return bool(scalar(db, query, player, value))

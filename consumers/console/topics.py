@@ -1,0 +1,125 @@
+"""Reads the topics into the store, and publishes verdicts."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import TypeAlias, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from stream_gmm.decoding import Records
+from stream_gmm.detection.feedback import Feedback
+from stream_gmm.events.durations import DAY
+from stream_gmm.settings.kafka import KafkaSettings
+
+from ..kafka import client_for
+from ..kafka.client import Admin, BrokerError, Message, Offsets, Topic
+from ..kafka.following import Follower
+from ..kafka.topics import bounds_of, create_if_missing, existing
+from .store.database import Database, fact, set_fact, transaction
+from .store.verdicts import deliver, undelivered
+
+log = logging.getLogger(__name__)
+
+Model = TypeVar("Model", bound=BaseModel)
+Contents = TypeVar("Contents")
+Steps: TypeAlias = Iterator[float]
+"""Work that goes on for ever. After each step it yields the seconds to rest."""
+
+_BATCH_BYTES = 1 << 20
+"""A batch is one transaction, which a verdict may have to wait for."""
+_POLL_SECONDS, _LAG_SECONDS = 0.5, 5
+
+
+def follow(
+    kafka: KafkaSettings,
+    name: str,
+    read: Callable[[Records], Contents],
+    write: Callable[[Database, Contents], None],
+    days: float,
+    db: Database,
+) -> Steps:
+    """Offsets are stored with the rows that they led to, so a restart repeats and loses nothing."""
+    client = client_for(kafka)
+    with closing(client.Admin(kafka)) as admin, closing(client.Reader(kafka, name)) as reader:
+        if name == kafka.feedback_topic:
+            create_if_missing(admin, name)
+        topic = existing(admin, name)
+        start = _stored_offsets(db, topic) or _first_offsets(admin, topic, days)
+        follower, measured = Follower(admin, reader, name, start), 0.0
+        while True:
+            records = follower.poll(_POLL_SECONDS, _BATCH_BYTES)
+            if len(records) or follower.offsets != _stored_offsets(db, topic):
+                contents = read(records)
+                with transaction(db):
+                    write(db, contents)
+                    set_fact(db, _place(topic), list(follower.offsets.items()))
+            if time.monotonic() > measured + _LAG_SECONDS:
+                topic = existing(admin, name)  # It may have grown, or been made anew.
+                set_fact(db, f"lag of {name}", _lag(follower.offsets, _ends(admin, topic)))
+                measured = time.monotonic()
+            yield 0
+
+
+def _place(topic: Topic) -> str:
+    return f"offsets of {topic.name} {topic.id}"
+
+
+def _stored_offsets(db: Database, topic: Topic) -> Offsets:
+    return dict(fact(db, _place(topic), []))
+
+
+def _first_offsets(admin: Admin, topic: Topic, days: float) -> Offsets:
+    """Skip what the retention would not keep, unless that is all that a partition holds."""
+    found = admin.offsets(
+        topic.name, topic.partitions, max(int((time.time() - days * DAY) * 1000), 0)
+    )
+    return {partition: offset for partition, offset in found.items() if offset >= 0}
+
+
+def _ends(admin: Admin, topic: Topic) -> Offsets:
+    bounds = bounds_of(admin, topic, topic.partitions)
+    return {partition: each.stable for partition, each in bounds.items()}
+
+
+def _lag(offsets: Offsets, ends: Offsets) -> int:
+    return sum(max(end - offsets.get(partition, 0), 0) for partition, end in ends.items())
+
+
+def parsed(model: type[Model], records: Records) -> list[Model]:
+    """A record that is something else costs only itself."""
+    found = []
+    for value, offset in zip(records.values, records.offset.tolist(), strict=True):
+        try:
+            found += [model.model_validate_json(value)] if value else []
+        except ValidationError:
+            log.warning("skipped a record", extra={"expected": model.__name__, "offset": offset})
+    return found
+
+
+def publish_verdicts(kafka: KafkaSettings, db: Database) -> Steps:
+    """A verdict waits in the store until all replicas have its records."""
+    client, name = client_for(kafka), kafka.feedback_topic
+    with closing(client.Admin(kafka)) as admin, closing(client.Producer(kafka)) as producer:
+
+        def send(records: Sequence[Feedback]) -> None:
+            for _, error in producer.deliver([_message(name, each) for each in records]):
+                raise BrokerError(f"cannot write to the topic {name!r}: {error}")
+
+        while True:
+            if undelivered(db):
+                asked = time.time()
+                # Its records are made of the incident's alerts, so those must all have been read.
+                for each in (kafka.incidents_topic, kafka.alerts_topic):
+                    ends = _ends(admin, topic := existing(admin, each))
+                    while _lag(_stored_offsets(db, topic), ends):
+                        yield _POLL_SECONDS
+                create_if_missing(admin, name)
+                deliver(db, send, until=asked)
+            yield _POLL_SECONDS
+
+
+def _message(topic: str, record: Feedback) -> Message:
+    key = record.player_id or record.feedback_id
+    return Message(topic, key.encode(), record.model_dump_json().encode())

@@ -1,0 +1,89 @@
+"""Puts the console's web application together."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from flask import Flask, Response, jsonify, render_template, request
+from jinja2 import ChoiceLoader, PackageLoader
+from pydantic import ValidationError
+from werkzeug.exceptions import BadRequest, HTTPException
+
+from stream_gmm.monitoring.report import rendering, wording
+from stream_gmm.settings.console import ConsoleSettings
+
+from ...http.server import serving
+from ..store.queue import MOST_COUNTED
+from ..views.player import MOST_LISTED
+from . import charts, context, guards, reading, writing
+
+
+@contextmanager
+def serving_console(store: Path, settings: ConsoleSettings) -> Iterator[str]:
+    """Serve in the background, and give the URL."""
+    with serving(create_app(store, settings), settings.host, settings.port, "console") as url:
+        yield url
+
+
+def create_app(store: Path, settings: ConsoleSettings) -> Flask:
+    guards.check_exposure(settings)
+    app = Flask(__package__)
+    app.config.update(STORE=store, TIME_ZONE=settings.time_zone, SEND_FILE_MAX_AGE_DEFAULT=300)
+    _add_templates(app)
+    app.before_request(partial(guards.admit, settings))
+    app.after_request(guards.protect)
+    app.teardown_request(context.close_database)
+    app.register_error_handler(HTTPException, _refuse)
+    app.register_error_handler(ValidationError, _refuse_values)
+    app.register_blueprint(reading.routes)
+    app.register_blueprint(reading.routes, name="api", url_prefix="/api")
+    app.register_blueprint(writing.routes)
+    app.add_url_rule("/", "home", reading.incidents)
+    app.add_url_rule("/page.css", "look", _look)
+    app.add_url_rule("/-/healthy", "healthy", lambda: Response("healthy\n", mimetype="text/plain"))
+    return app
+
+
+def _add_templates(app: Flask) -> None:
+    loader = ChoiceLoader([PackageLoader(__package__), rendering.TEMPLATES])
+    app.jinja_options = {**rendering.OPTIONS, "loader": loader}
+    app.jinja_env.filters |= wording.FILTERS | {"when": _when}
+    app.jinja_env.globals |= {
+        "charts": charts,
+        "author": context.author,
+        "filtered_url": context.filtered_url,
+        "here": context.here,
+        "link": context.link,
+        "zone": context.zone,
+        "LONGEST_NOTE": writing.LONGEST_NOTE,
+        "MOST_COUNTED": MOST_COUNTED,
+        "MOST_LISTED": MOST_LISTED,
+    }
+
+
+def _when(time: datetime | float, *, seconds: bool = False) -> str:
+    return wording.when(time, context.zone(), seconds=seconds)
+
+
+def _look() -> Response:
+    """The report's own style sheet."""
+    return Response(
+        render_template("page.css"), mimetype="text/css", headers={"Cache-Control": "max-age=300"}
+    )
+
+
+def _refuse_values(error: ValidationError) -> Response:
+    problems = (": ".join([*map(str, each["loc"][:1]), each["msg"]]) for each in error.errors())
+    return _refuse(BadRequest("; ".join(problems)))
+
+
+def _refuse(error: HTTPException) -> Response:
+    if request.path.startswith("/api/"):
+        response = jsonify(error=error.description)
+    else:
+        response = Response(render_template("error.html", error=error))
+    response.status_code = error.code or 500
+    response.headers.extend(each for each in error.get_headers() if each[0] != "Content-Type")
+    return response

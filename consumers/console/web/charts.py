@@ -1,0 +1,145 @@
+"""The console's charts, in the report's style."""
+
+import math
+from collections.abc import Sequence
+from datetime import tzinfo
+from statistics import NormalDist, mode
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from stream_gmm.columns.arrays import Floats
+from stream_gmm.detection.alerts import Alert
+from stream_gmm.events.durations import MINUTE
+from stream_gmm.incidents.incident import Movement
+from stream_gmm.monitoring.report.drawing import Ticks, bars, dots, draw, round_ticks, steps
+from stream_gmm.monitoring.report.time_charts import calendar_ticks
+from stream_gmm.monitoring.report.timeline import BAR_SECONDS
+from stream_gmm.monitoring.report.wording import brief, moment, percent, span
+
+from ..store.events import Event
+
+_BARS = 60
+_SLIGHT = 0.01
+"""A component with less weight than this does not widen the axis."""
+_NARROWEST = 1e-6
+
+
+def expected_amounts(alert: Alert, events: Sequence[Event]) -> Markup | None:
+    """An alert's amount on the mixture that it was judged by, over the player's like events."""
+    mixture = [
+        (
+            each.weight,
+            NormalDist(math.log10(each.median), max(each.log_deviation / math.log(10), _NARROWEST)),
+        )
+        for each in alert.expected
+        if each.median > 0
+    ]
+    if not (mixture and alert.amount):
+        return None
+    amount = math.log10(abs(alert.amount))
+    alike = (e for e in events if (e.type, e.currency) == (alert.type, alert.currency))
+    own = [math.log10(abs(each.amount)) for each in alike if each.amount and not each.alert_id]
+    reach = [
+        n.mean + 3 * side * n.stdev for weight, n in mixture if weight > _SLIGHT for side in (-1, 1)
+    ]
+    low, high = min([amount, *own, *reach]) - 0.2, max([amount, *own, *reach]) + 0.2
+    edges = np.linspace(low, high, _BARS + 1)
+    seen = np.histogram(own, edges)[0] / max(len(own), 1)
+    parts = [weight * np.diff([normal.cdf(edge) for edge in edges]) for weight, normal in mixture]
+    middles, whole = (edges[1:] + edges[:-1]) / 2, np.sum(parts, axis=0)
+    heights = round_ticks(0, max(*seen, *whole, 0.01), percent)
+    traces = [
+        bars("events", edges[:-1], edges[1] - edges[0], seen),
+        *(("component", middles, part) for part in parts),
+        ("model", middles, whole),
+        ("marker", np.full(2, amount), np.array([0, max(heights)])),
+    ]
+    return draw(traces, _within(_log_ticks(low, high), low, high), heights)
+
+
+def amounts_over_time(currency: str | None, events: Sequence[Event], zone: tzinfo) -> Markup | None:
+    points = [
+        (each.time.timestamp(), math.log10(abs(each.amount)), bool(each.alert_id))
+        for each in events
+        if each.amount and each.currency == currency
+    ]
+    if len(points) < 2:
+        return None
+    times, amounts, flagged = np.array(points).T
+    first, last = times.min() - MINUTE, times.max() + MINUTE
+    traces = [
+        ("extent", np.array([first, last]), amounts[:1].repeat(2)),
+        dots("ordinary", times[flagged == 0], amounts[flagged == 0]),
+        dots("alerted", times[flagged == 1], amounts[flagged == 1]),
+    ]
+    return draw(
+        traces, _time_ticks(first, last, zone), _log_ticks(amounts.min(), amounts.max() + 0.01)
+    )
+
+
+class Counts(NamedTuple):
+    chart: Markup
+    step: str
+    """What one bar covers."""
+
+
+def counts_over_time(times: Sequence[float], flagged: Sequence[float], zone: tzinfo) -> Counts:
+    first, last = min(times), max(times)
+    width = next(each for each in BAR_SECONDS if each >= max((last - first) / _BARS, MINUTE))
+    start = first - (first + _offset(first, zone)) % width
+    edges = start + width * np.arange(-1, max((last - start) // width + 3, 10))
+    every, some = (np.histogram(each, edges)[0] for each in (times, flagged))
+    traces = [bars("events", edges[:-1], width, every), bars("flags", edges[:-1], width, some)]
+    heights = round_ticks(0, max(5, every.max()), brief)
+    return Counts(draw(traces, _time_ticks(edges[0], edges[-1], zone), heights), span(width))
+
+
+def events_over_time(events: Sequence[Event], zone: tzinfo) -> Counts:
+    flagged = [each.time.timestamp() for each in events if each.alert_id]
+    return counts_over_time([each.time.timestamp() for each in events], flagged, zone)
+
+
+def telling_currency(events: Sequence[Event]) -> str | None:
+    """That of most flagged events or, with none, of most events."""
+    telling = [each for each in events if each.alert_id] or events
+    return mode(each.currency for each in telling)
+
+
+def movement_over_time(movement: Movement, since: float, zone: tzinfo) -> Markup:
+    """What was seen, in orange from the incident's start, under what was expected."""
+    rows = [(p.start.timestamp(), p.end.timestamp(), p.actual, p.expected) for p in movement.series]
+    starts, ends, actual, expected = np.array(rows).T
+    during: Floats = 1.0 * (ends > since)
+    traces = [
+        bars("events", starts, ends - starts, actual * (1 - during)),
+        bars("flags", starts, ends - starts, actual * during),
+        steps("expected", np.append(starts, ends[-1]), expected),
+    ]
+    heights = round_ticks(0, max(*actual, *expected) or 1, brief)
+    return draw(traces, _time_ticks(starts[0], ends[-1], zone), heights, width=960)
+
+
+def _log_ticks(low: float, high: float) -> Ticks:
+    """Round amounts that reach from 10 ** `low` or below to 10 ** `high` or above."""
+    factors = (1, 2, 5) if high - low < 1.5 else (1, 3) if high - low < 3 else (1,)
+    powers = range(math.floor(low), math.ceil(high) + 7, math.ceil((high - low) / 6) or 1)
+    places = np.add.outer(powers, np.log10(factors)).ravel()
+    kept = places[max(places.searchsorted(low, "right") - 1, 0) : places.searchsorted(high) + 1]
+    return {place: brief(10 ** min(place, 308)) for place in kept.tolist()}
+
+
+def _time_ticks(first: float, last: float, zone: tzinfo) -> Ticks:
+    shift = _offset(last, zone)
+    ticks = calendar_ticks(first + shift, last + shift)
+    return _within({at - shift: label for at, label in ticks.items()}, first, last)
+
+
+def _offset(time: float, zone: tzinfo) -> float:
+    offset = moment(time).astimezone(zone).utcoffset()
+    return offset.total_seconds() if offset else 0
+
+
+def _within(ticks: Ticks, low: float, high: float) -> Ticks:
+    return {at: label for at, label in ticks.items() if low <= at <= high}
