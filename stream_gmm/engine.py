@@ -1,10 +1,12 @@
 """The whole product, with no input or output: events go in and verdicts come out."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Protocol
 
-from .columns.arrays import State
+import numpy as np
+
+from .columns.arrays import Keys, State
 from .columns.conforming import conform
 from .detection import Detector
 from .detection.verdicts import Verdicts
@@ -12,10 +14,13 @@ from .detection.warmup import Warmup
 from .events.batch import EventBatch
 from .events.currencies import Currencies, Unit
 from .events.duplicates import RecentEvents
+from .events.erasures import Erasures, erasures_in
+from .events.overlap import Overlap
 from .events.rates import Rates
 from .events.roles import Roles
-from .features.players import PlayerTable
+from .features.players import PlayerTable, placed_in
 from .incidents.tracker import IncidentTracker
+from .migration import migrate, settings_to_save
 from .monitoring.status import Status
 from .segments import Segmentation
 from .settings import Settings
@@ -46,12 +51,13 @@ class Engine:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._recent = RecentEvents(settings.players.duplicate_window)
+        self._overlap, self.erasures = Overlap(), Erasures()
         self._warmup = Warmup(settings.detection.warmup_events)
-        self._players = PlayerTable(settings.players.max_players)
-        rates = Rates(settings.currencies.rates, settings.currencies.default)
+        self.table = PlayerTable(settings.players.max_players)
+        rates = Rates(**settings.currencies.model_dump())
         self._currencies, self._roles = Currencies(rates), Roles(settings.events.roles, rates)
-        self._detector = Detector(settings, self._players)
-        self.segments = Segmentation(settings, self._players, rates)
+        self._detector = Detector(settings, self.table)
+        self.segments = Segmentation(settings, self.table, rates)
         self.incidents = IncidentTracker(settings)
         self._learners: dict[str, Learner] = {
             "currencies": self._currencies,
@@ -64,15 +70,20 @@ class Engine:
 
     def process(self, events: EventBatch) -> list[Verdicts]:
         """Judge these events, with any that the warm-up held back and can now let go."""
-        events = self._roles.assign(events)
-        repeats = self._recent.repeats(events)
-        fresh = events.take(~repeats) if repeats.any() else events
+        fresh = self._uncounted(events)
         self.duplicates += len(events) - len(fresh)
         if self.ready and not self.held:
             return list(self._judge(fresh)) if len(fresh) else []
         self._warmup.hold(fresh)
         enough = self.ready or self.held >= self._warmup.size
         return self.finish() if enough else []
+
+    def _uncounted(self, events: EventBatch) -> EventBatch:
+        """With their roles, and less retries, imported history and what has been erased."""
+        events = self._roles.assign(self.erasures.apply(events))
+        counted = self._recent.repeats(events)
+        self._overlap.mark(events, counted)
+        return events.take(~counted) if counted.any() else events
 
     def finish(self) -> list[Verdicts]:
         """Judge whatever the warm-up still holds, as at the end of a short log."""
@@ -82,7 +93,7 @@ class Engine:
     def _judge(self, batch: EventBatch) -> Iterator[Verdicts]:
         """Judge each event by what came before it, then learn from it."""
         self._roles.count_unsure(batch)
-        for events, players in self._players.admit(self._currencies.convert(batch)):
+        for events, players in self.table.admit(self._currencies.convert(batch)):
             verdicts = self._detector.judge_then_learn(events, players)
             self.segments.observe(events, players)
             yield self.incidents.observe(verdicts)
@@ -103,11 +114,11 @@ class Engine:
 
     @property
     def players(self) -> int:
-        return len(self._players) if self._has_players else 0
+        return self.table.counted if self._has_players else 0
 
     @property
     def partition_changes(self) -> int:
-        return self._players.partition_changes
+        return self.table.partition_changes
 
     def status(self, thorough: bool = False) -> Status:
         """It surveys the players, which takes some milliseconds, or longer if `thorough`."""
@@ -118,7 +129,7 @@ class Engine:
             segments=self.segments.status(unit, thorough),
             unit=unit,
             players=self.players,
-            evictions=self._players.evictions,
+            evictions=self.table.evictions,
             partition_changes=self.partition_changes,
             incidents=self.incidents.counts(),
             unsure_types=dict(self._roles.unsure),
@@ -130,16 +141,17 @@ class Engine:
         return self._warmup.first_offsets()
 
     def model(self) -> State:
-        return {name: learner.model() for name, learner in self._learners.items()}
+        models = {name: learner.model() for name, learner in self._learners.items()}
+        return models | {"settings": settings_to_save(self._settings)}
 
     def adopt(self, model: State) -> None:
         """Replace the model, keeping the players."""
-        model = conform(model, self._blank_state["model"])
+        model = self._up_to_date({"model": model})["model"]
         for name, learner in self._learners.items():
             learner.adopt(model[name])
 
     def merge(self, model: State, share: float) -> None:
-        model = conform(model, self._blank_state["model"])
+        model = self._up_to_date({"model": model})["model"]
         for name, learner in self._learners.items():
             learner.merge(model[name], share)
 
@@ -147,11 +159,16 @@ class Engine:
         return {
             "model": self.model(),
             "learning": {name: learner.state() for name, learner in self._learners.items()},
-            "players": self._players.state(),
+            "players": self.table.state(),
             "recent": self._recent.state(),
+            "overlap": self._overlap.state(),
+            "erasures": self.erasures.state(),
             "roles": self._roles.state(),
             "warmup": self._warmup.state(),
         }
+
+    def _up_to_date(self, saved: State) -> State:
+        return dict(conform(migrate(saved, self._settings), self._blank_state))
 
     @cached_property
     def _blank_state(self) -> State:
@@ -160,7 +177,8 @@ class Engine:
 
     def restore(self, state: State, partitions: Collection[int] | None = None) -> None:
         """Make a new engine go on from `state`: for all partitions, or for these."""
-        state = conform(state, self._blank_state)
+        state = self._up_to_date(state)
+        self.erasures.add(erasures_in(state["erasures"]))
         self._roles.restore(state["roles"])
         self.adopt(state["model"])
         for name, learner in self._learners.items():
@@ -169,9 +187,33 @@ class Engine:
 
     def absorb(self, state: State, partitions: Collection[int] | None = None) -> None:
         """Take over these partitions' players from another engine's state."""
-        state = conform(state, self._blank_state)
-        self._players.absorb(state["players"], partitions)
+        state = self._up_to_date(state)
+        self.forget(erased := erasures_in(state["erasures"]))
+        self.release(placed_in(state["players"]["keys"], state["players"]["columns"]["presence"]))
+        self.table.absorb(state["players"], partitions)
+        self._overlap.absorb(state["overlap"])
         self._recent.absorb(state["recent"], partitions)
         self._warmup.absorb(state["warmup"], partitions)
         self.segments.absorb(state["learning"]["segments"], partitions)
         self.incidents.absorb(state["learning"]["incidents"], partitions)
+        self._erase(self.erasures.later_than(erased))
+
+    def release(self, placed: Keys) -> None:
+        """Drop the imported copies of players who have since come on another worker's partition."""
+        self._drop(np.intersect1d(self.table.unplaced(), placed))
+
+    def forget(self, erasures: Mapping[int, float]) -> None:
+        """Erase players, by key, and keep out their events from before these times."""
+        self._erase(self.erasures.add(erasures))
+
+    def _erase(self, keys: Keys) -> None:
+        if len(keys):
+            self._drop(keys)
+            for part in (self._overlap, self.segments, self.incidents):
+                part.forget(keys)
+            for events in self._warmup.release():
+                self._warmup.hold(self.erasures.apply(events))
+
+    def _drop(self, keys: Keys) -> None:
+        if len(keys):
+            self.table.forget(keys)

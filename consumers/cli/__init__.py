@@ -22,6 +22,7 @@ COMMANDS = {
     "init": "print settings worked out from a sample of your events",
     "fit": "fit a mixture to the numeric columns of a file",
     "players": "export segments and churn risk from the newest snapshot",
+    "forget": "erase players from the workers, the snapshots and the console",
     "snapshots": "list, show or revert the model's history",
 }
 

@@ -5,9 +5,13 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from stream_gmm.columns.arrays import State
+from stream_gmm.columns.arrays import Keys, State
+from stream_gmm.settings import Settings
 from stream_gmm.settings.snapshots import SnapshotSettings
 from stream_gmm.snapshots import Snapshot, SnapshotStore
+from stream_gmm.snapshots.erasure import scrub
+from stream_gmm.snapshots.recovery import placed_elsewhere
+from stream_gmm.snapshots.retention import seconds_between
 
 from .assignment import Assignment
 from .health import Health, Trouble
@@ -28,7 +32,12 @@ class Checkpointer:
         self._thread = ThreadPoolExecutor(1)
         self._job = self._thread.submit(lambda: None)
         self._revert: State | None = None
+        self._erasures: dict[int, float] = {}
+        self._placed: Keys | None = None
+        self._heard: dict[int, float] = {}
         self._saved = self._looked = 0.0
+        self._size = self._events = 0
+        """Of the last snapshot: its bytes, and how many events its assignment had taken in."""
         self._requested = False
 
     @property
@@ -41,20 +50,32 @@ class Checkpointer:
         self._requested = True
 
     def tend(self, assignment: Assignment) -> bool:
-        """Apply any revert, and say whether a snapshot is due."""
+        """Apply any revert or erasure, and say whether a snapshot is due."""
         if not self._job.done():
             return False
         self._job.result()
-        assignment.honour(self._revert)
+        self._apply_requests(assignment)
         if self._requested:
+            self._events = assignment.events
             return True
-        now, interval = time.monotonic(), self._settings.interval_seconds
+        now, unsaved = time.monotonic(), assignment.events - self._events
+        interval = seconds_between(self._settings.interval_seconds, self._size, unsaved)
         if now - self._looked >= _REVERT_SECONDS:
-            self._looked, self._job = now, self._thread.submit(self._look_for_revert)
+            self._looked, self._job = now, self._thread.submit(self._look_for_requests)
             return False
         if self._health.has(Trouble.SAVING):
             interval = min(interval, _RETRY_SECONDS)
-        return now - self._saved >= interval
+        if due := now - self._saved >= interval:
+            self._events = assignment.events
+        return due
+
+    def _apply_requests(self, assignment: Assignment) -> None:
+        assignment.honour(self._revert)
+        if self._erasures:
+            assignment.engine.forget(self._erasures)
+        if self._placed is not None:
+            assignment.engine.release(self._placed)
+        self._erasures, self._placed = {}, None
 
     def save(self, snapshot: Snapshot) -> None:
         self._requested = False
@@ -66,17 +87,24 @@ class Checkpointer:
         if wait([self._job], _HAND_OVER_SECONDS).done:
             self.save(capture())
             wait([self._job], deadline - time.monotonic())
+        self._placed = None
 
     def close(self) -> None:
         self._thread.shutdown()
 
     def _save(self, snapshot: Snapshot) -> None:
         with self._health.guard(Trouble.SAVING):
-            self._store.save(snapshot, self._settings.keep)
-            self._health.status.last_snapshot = time.time()
             header = snapshot.header
+            self._size = self._store.save(snapshot, self._settings.keep)
+            if max(self._store.erasures().values(), default=0) > header.erased_until:
+                scrub(self._store, header, Settings())  # The header holds the settings that count.
+            if 0 in header.offsets and snapshot.has_unplaced_players:
+                self._placed = placed_elsewhere(self._store, header)
+            self._health.status.last_snapshot = time.time()
             log.info("saved a snapshot", extra={"snapshot": header.id, "offsets": header.offsets})
 
-    def _look_for_revert(self) -> None:
+    def _look_for_requests(self) -> None:
         with self._health.guard(Trouble.REVERTING):
             self._revert = self._store.last_revert()
+            if (erasures := self._store.erasures()) is not self._heard:
+                self._erasures = self._heard = erasures

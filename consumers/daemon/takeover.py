@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 
 from stream_gmm.settings import Settings
-from stream_gmm.snapshots import Header, SnapshotStore, resume
+from stream_gmm.snapshots import Header, SnapshotStore, of_topic, resume
 
 from ..kafka.client import SIGNATURE, BrokerError, Offsets, Topic
 from ..kafka.topics import Bounds, bounds_of
@@ -22,7 +22,7 @@ def take_over(
     commits = kafka.member.committed([each for each in wanted if each in topic.leaders])
     committed = {partition: each.offset for partition, each in commits.items()}
     reset = {p: each.offset for p, each in commits.items() if each.metadata != SIGNATURE}
-    headers = [each for each in store.headers() if each.topic == topic.name]
+    headers = of_topic(store.headers(), topic.name, settings.kafka.group)
     # A topic may come back with fewer partitions. The players of the others stay with the first.
     retired = {p for each in headers for p in each.offsets if p not in topic.leaders}
     held = [*wanted, *sorted(retired - set(wanted))] if 0 in wanted else wanted

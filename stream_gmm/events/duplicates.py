@@ -8,6 +8,7 @@ from ..columns.arrays import Bools, Floats, Ints, Keys, State
 from ..columns.compiled import compiled
 from ..columns.index import NOWHERE, KeyIndex, first_places
 from .batch import EventBatch
+from .overlap import UNPLACED
 from .roles import Role
 
 
@@ -98,7 +99,7 @@ class RecentEvents:
         self._inherited.absorb(state["inherited"])
         keys, origins = state["keys"], state["partitions"]
         if partitions is not None:
-            chosen = np.isin(origins, list(partitions))
+            chosen = np.isin(origins, [UNPLACED, *partitions])
             keys, origins = keys[chosen], origins[chosen]
         # Interleave by age, so that the newest of either set are the last to be forgotten.
         own = self.state()

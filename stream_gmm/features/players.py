@@ -10,11 +10,9 @@ from ..columns.arrays import Bools, Ints, Keys, Rows, State
 from ..columns.compiled import AHEAD, compiled, prefetch
 from ..columns.index import NOWHERE, KeyIndex, first_places
 from ..events.batch import EventBatch
+from ..events.overlap import UNPLACED
 
 _log = logging.getLogger(__name__)
-
-UNPLACED = -1
-"""The partition of a player who is known from imported history, and not yet from the topic."""
 
 _PRESENCE = np.dtype([("seen", np.int64), ("partition", np.int32)])
 _EVICTED_AT_ONCE = 1 / 64
@@ -60,9 +58,16 @@ class PlayerTable:
         """Each player's row, or `NOWHERE`."""
         return self._index.find(keys)
 
+    @property
+    def counted(self) -> int:
+        return len(self) if self.counts_unplaced else len(self.counted_rows())
+
     def counted_rows(self) -> Ints:
         """The rows of the players that this worker reports on."""
         return np.flatnonzero(self.counts_unplaced | (self["presence"]["partition"] != UNPLACED))
+
+    def unplaced(self) -> Keys:
+        return np.asarray(self.keys[self["presence"]["partition"] == UNPLACED])
 
     def admit(self, events: EventBatch) -> Iterator[tuple[EventBatch, Ints]]:
         """Yield the events with their players' rows, in parts where players must be evicted."""
@@ -154,6 +159,11 @@ class PlayerTable:
         self.evictions = max(self.evictions, state["evictions"]) + surplus
         self.partition_changes = max(self.partition_changes, state["partition_changes"])
         return self.keys[known:].copy()
+
+
+def placed_in(keys: Keys, presence: Rows) -> Keys:
+    """Of saved players, those who have been seen on the topic."""
+    return np.asarray(keys[presence["partition"] != UNPLACED])
 
 
 @compiled

@@ -75,8 +75,8 @@ def record(
             player.paid += max(spend, 0)
             player.returned -= min(spend, 0)
         if not math.isnan(times[i]):
-            _date(player, times[i], limits[i], horizon)
-            _add_to_bucket(player, times[i], spend, horizon)
+            add_date(player, times[i], limits[i], horizon)
+            add_spend(player, times[i], spend, horizon)
 
 
 @compiled
@@ -103,11 +103,11 @@ def retract(
         elif spend < 0:
             player.returned = max(player.returned + sign * spend, 0)
         if not math.isnan(spend + times[i]):
-            _add_to_bucket(player, min(times[i], player.last), -sign * spend, horizon)
+            add_spend(player, min(times[i], player.last), -sign * spend, horizon)
 
 
 @compiled
-def _date(player: np.record, time: float, limit: float, horizon: float) -> None:
+def add_date(player: np.record, time: float, limit: float, horizon: float) -> None:
     """Late events are as good as punctual ones, but for a guess at how many days they add."""
     if player.doubted and time <= limit < player.last:
         # The stream never got there, and the player is back in the present.
@@ -135,7 +135,7 @@ def _date(player: np.record, time: float, limit: float, horizon: float) -> None:
 
 
 @compiled
-def _add_to_bucket(player: np.record, time: float, spend: float, horizon: float) -> None:
+def add_spend(player: np.record, time: float, spend: float, horizon: float) -> None:
     bucket = _buckets_between(time, player.last, horizon)
     if bucket <= BUCKETS:
         player.buckets[bucket] += spend

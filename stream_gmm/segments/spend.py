@@ -28,7 +28,7 @@ _BASIS = np.dtype(
         ("rank", np.int64),
         ("kind", np.int64),
         ("currency", np.uint64),  # the only one that counts, if this rank has no rates
-        ("scale", np.float64),  # and what one of it is on the scale of the models
+        ("scale", np.float64),  # keeps the models' scale when a game's currency gets a new rate
         ("type", np.uint64),
         ("types", np.int64),  # 0, 1, or 2 for several
     ]
@@ -65,7 +65,8 @@ class Spend:
         [basis], rates = self.basis, self.rates.table[self.rates.rows(currencies)]
         if basis["rank"] in (Rank.VIRTUAL, Rank.UNRATED):
             return np.where(currencies == basis["currency"], basis["scale"], 0)
-        return np.where(rates["rank"] == basis["rank"], rates["rate"], 0)
+        scale = basis["scale"] if basis["rank"] == Rank.PRICED else 1
+        return np.where(rates["rank"] == basis["rank"], rates["rate"] * scale, 0)
 
     def holds(self, kinds: Ints) -> Floats:
         """1 for totals of these kinds that count, and otherwise 0."""
@@ -105,7 +106,7 @@ def observe(basis: np.record, currency: np.uint64, type: np.uint64, rank: int, k
     elif type != basis.type:
         basis.types = 2
     if (rank, kind) > (basis.rank, basis.kind):
-        if currency != basis.currency:
+        if rank > basis.rank:
             basis.scale = 1
         basis.rank, basis.kind, basis.currency = rank, kind, currency
 
@@ -120,7 +121,7 @@ def signed(basis: np.record, amount: float, currency: np.uint64, role: int, rank
     size, kind = min(abs(amount), _LARGEST), kind_of(role, rank)
     if role in (Role.REVERSAL.value, Role.PAYOUT.value):
         return -size
-    if kind == ANY or kind != basis.kind:
+    if kind == ANY or kind != basis.kind or (kind == DOUBTFUL and basis.types > 1):
         return 0.0
     return -size if kind == DOUBTFUL and amount < 0 and rank >= Rank.UNRATED else size
 

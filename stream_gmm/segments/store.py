@@ -7,7 +7,8 @@ import numpy as np
 from ..columns.arrays import Bools, Floats, Ints, Keys, Rows
 from ..columns.index import NOWHERE
 from ..events.durations import DAY
-from ..features.players import UNPLACED, PlayerTable
+from ..events.overlap import UNPLACED
+from ..features.players import PlayerTable
 from .rfm import RFM_STATE
 from .sampling import draw, thin
 from .spend import Spend

@@ -16,7 +16,7 @@ from ..columns.arrays import Floats, Ints, Keys, Rows
 from ..columns.compiled import compiled
 from ..events.batch import EventBatch
 from ..events.durations import DAY, HOUR
-from ..features.players import UNPLACED
+from ..events.overlap import UNPLACED
 
 ERA = 3650 * DAY
 """An event further than this from the watermark is wrongly dated, and not early or late."""
@@ -86,7 +86,7 @@ class Watermarks:
         return nows[places], self._marks["origin"][places]
 
     def _nows(self) -> Floats:
-        return np.array(list(map(_watermark, self._marks)))
+        return np.array(list(map(watermark, self._marks)))
 
     def places(self, partitions: Ints) -> Ints:
         """Where these partitions' watermarks are. A new one goes on from any imported history."""
@@ -120,7 +120,7 @@ class Watermarks:
         """The watermark with this event. If time has gone back, so does the end of the period."""
         mark, trial = self._marks[place], self._marks[place : place + 1].copy()[0]
         _vote(trial, time, player, self._period)
-        now = mark["latest"] = _watermark(trial)
+        now = mark["latest"] = watermark(trial)
         young = mark["events"] < _YOUNG
         if mark["events"] < 3 or now < mark["due"] - _LATE * self._period:
             mark["due"] = self._due(now)
@@ -152,7 +152,7 @@ class Watermarks:
         self._marks[places] = saved
 
 
-def _watermark(mark: np.record) -> float:
+def watermark(mark: np.record) -> float:
     arrivals = mark["arrivals"]
     written = np.sort(arrivals[arrivals > 0])
     if not len(written):

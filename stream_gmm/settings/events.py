@@ -145,6 +145,9 @@ class CurrencySettings(Section):
     """How amounts in different currencies compare. Rough rates are built in."""
 
     rates: dict[Code, PositiveFloat] = Field(default_factory=dict)
-    """What one unit is worth in US dollars, as in { JPY = 0.0065, GEMS = 0.01 }."""
+    """What one unit is worth in US dollars, as in { JPY = 0.0065 }. A rate does not make a game's
+    own currency real money."""
+    real: tuple[Code, ...] = ()
+    """Real money whose code is not known here. Any other unknown currency is the game's own."""
     default: Code = ""
     """The currency of an event that names none. If empty, the one that most events use."""

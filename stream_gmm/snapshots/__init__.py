@@ -1,9 +1,12 @@
 """The engine's state in a folder or an object store, with the offsets that it reflects."""
 
 from .archive import dumps, loads
+from .erasure import forget
+from .folder import StorageError
 from .header import Header, Snapshot
-from .recovery import Lineage, open_group, open_snapshot, resume
-from .store import SnapshotStore, StorageError
+from .lineage import Lineage, of_topic
+from .recovery import open_engine, open_group, open_snapshot, resume
+from .store import SnapshotStore
 
 __all__ = [
     "Header",
@@ -12,7 +15,10 @@ __all__ = [
     "SnapshotStore",
     "StorageError",
     "dumps",
+    "forget",
     "loads",
+    "of_topic",
+    "open_engine",
     "open_group",
     "open_snapshot",
     "resume",

@@ -1,21 +1,25 @@
 """What a snapshot says of itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from pydantic import BaseModel
 
 from ..columns.arrays import State
-from ..errors import SettingsError
+from ..events.overlap import UNPLACED
+from ..migration.changes import events_with, features_in, settings_to_save
 from ..settings import Settings
 
 
 class Header(BaseModel, frozen=True):
     id: str
     created: datetime
+    format: int = 1
     topic: str | None
     """None for a snapshot of a replay."""
     group: str | None = None
+    trial: bool = False
+    """Whether it is of a replay that went on from another snapshot. No daemon starts from one."""
     offsets: dict[int, int]
     """For each partition that it covers, the first offset that the state does not reflect."""
     marks: dict[int, str]
@@ -28,7 +32,10 @@ class Header(BaseModel, frozen=True):
     """Counts the snapshots of one generation."""
     revision: int
     """How many reverts its model reflects."""
+    erased_until: float = 0
+    """When the last erasure that it reflects was asked for."""
     features: dict[str, bool | list[str]]
+    settings: State = {}
     players: int
     warm: bool
     """Whether the warm-up was over, so that it has a model."""
@@ -38,45 +45,39 @@ class Header(BaseModel, frozen=True):
         """Later outranks earlier, whatever the clocks say and however late an old owner writes."""
         return self.generation, self.sequence, self.id
 
-    def check_features(self, settings: Settings) -> None:
-        for key, wanted in features_of(settings).items():
-            if self.features[key] != wanted:
-                raise SettingsError(
-                    f"snapshot {self.id} was learned with events.{key} "
-                    f"{_in_words(self.features[key])}, and it is now {_in_words(wanted)}: change "
-                    "it back, or set snapshots.directory to an empty folder to learn anew"
-                )
+    @property
+    def kind(self) -> tuple[str | None, str | None, bool]:
+        """Snapshots of one kind never displace those of another."""
+        return self.topic, self.group, self.trial
 
-    def check_topic(self, settings: Settings) -> None:
-        if self.topic not in (None, settings.kafka.topic):
-            raise SettingsError(
-                f"snapshot {self.id} is of the topic {self.topic!r}, and kafka.topic is "
-                f"{settings.kafka.topic!r}: give each topic its own snapshots.directory"
-            )
-        if self.group not in (None, settings.kafka.group):
-            raise SettingsError(
-                f"snapshot {self.id} is of the group {self.group!r}, and kafka.group is "
-                f"{settings.kafka.group!r}: give each group its own snapshots.directory"
-            )
+    def own_settings(self, others: Settings) -> Settings:
+        """The settings that it was saved under, with `others` for those that it does not hold."""
+        saved = self.settings or {"events": events_with(self.features, others)}
+        sections = {
+            name: type(section).model_validate(section.model_dump() | saved[name])
+            for name, section in others
+            if name in saved
+        }
+        return others.model_copy(update=sections)
+
+    def for_format1(self) -> State:
+        """Release 0.1.0 takes this for an empty replay's, which it neither loads nor deletes."""
+        nothing: State = {"topic": None, "group": None, "offsets": {}, "marks": {}, "warm": False}
+        return self.model_dump(mode="json", exclude={"settings"}) | nothing
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     header: Header
     state: State
+    fingerprints: State = field(default_factory=dict)
+    """Of a replay's events, by which a daemon knows those that are also on its topic."""
+
+    @property
+    def has_unplaced_players(self) -> bool:
+        return UNPLACED in self.state["players"]["columns"]["presence"]["partition"]
 
 
 def features_of(settings: Settings) -> dict[str, bool | list[str]]:
-    """The settings that give the model its shape. Any other may change under a snapshot."""
-    events = settings.events
-    return {
-        "player": bool(events.player),
-        "time": bool(events.time),
-        "amount": bool(events.amount),
-        "numeric": list(events.numeric),
-        "categorical": list(events.categorical),
-    }
-
-
-def _in_words(feature: bool | list[str]) -> str:
-    return str(feature) if isinstance(feature, list) else ("set" if feature else "false")
+    """The settings that give the detector's model its shape."""
+    return features_in(settings_to_save(settings))

@@ -1,73 +1,23 @@
-"""Builds an engine from the newest snapshots, and names the snapshots that follow."""
+"""Builds an engine from the newest snapshots."""
 
 import logging
-import secrets
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from os import PathLike
 
-from ..columns.arrays import State
+import numpy as np
+
+from ..columns.arrays import Keys, State
 from ..engine import Engine
 from ..errors import StreamGMMError
+from ..features.players import placed_in
+from ..migration.history import as_history
 from ..settings import Settings
-from .header import Header, Snapshot, features_of
+from .header import Header, features_of
+from .lineage import Lineage, of_topic
 from .store import SnapshotStore, UnusableError
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass
-class Lineage:
-    """Where one engine's state came from, and the rank of its next snapshot."""
-
-    settings: Settings
-    topic: str | None
-    generation: int
-    revision: int = 0
-    sources: dict[int, Header] = field(default_factory=dict)
-    """The snapshot that each partition was resumed from, if it had one."""
-    sequence: int = 0
-
-    @classmethod
-    def after(cls, headers: Sequence[Header], settings: Settings, topic: str | None) -> "Lineage":
-        return cls(settings, topic, 1 + max((each.generation for each in headers), default=0))
-
-    def capture(
-        self,
-        engine: Engine,
-        offsets: Mapping[int, int],
-        marks: Mapping[int, str] | None = None,
-        keyed_for: int | None = None,
-    ) -> Snapshot:
-        """Copy the engine's state. Any thread may then save it."""
-        self.sequence += 1
-        now = datetime.now(UTC)
-        header = Header(
-            id=f"{now:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}",
-            created=now,
-            topic=self.topic,
-            group=self.topic and self.settings.kafka.group,
-            offsets=dict(offsets),
-            marks=dict(marks or {}),
-            keyed_for=keyed_for,
-            generation=self.generation,
-            sequence=self.sequence,
-            revision=self.revision,
-            features=features_of(self.settings),
-            players=engine.players,
-            warm=engine.ready,
-        )
-        return Snapshot(header, engine.state())
-
-    def honour(self, revert: State | None, engine: Engine) -> bool:
-        """Take up the model of `SnapshotStore.last_revert()`, unless that was done before."""
-        if revert is None or revert["revision"] <= self.revision:
-            return False
-        engine.adopt(revert["model"])
-        self.revision = revert["revision"]
-        _log.warning("reverted the model", extra={"snapshot": revert["source"]})
-        return True
 
 
 def resume(
@@ -78,72 +28,144 @@ def resume(
 ) -> tuple[Engine, Lineage]:
     """A worker's engine for these partitions, each as of its newest sound snapshot.
 
-    If those give it no model, it borrows one from another worker or from a replay. It passes
-    over the snapshots whose ids are in `ignoring`, and its own will outrank them.
+    If the topic has no snapshots, it starts from a replay's or another topic's. It passes over
+    the snapshots whose ids are in `ignoring`, and its own will outrank them.
     """
-    headers = store.headers()
-    for header in headers:
-        header.check_topic(settings)
-    engine, lineage = Engine(settings), Lineage.after(headers, settings, settings.kafka.topic)
-    headers = [each for each in headers if each.id not in ignoring]
-    lineage.sources = _gather(store, headers, settings, engine, partitions)
-    own = next(iter(lineage.sources.values()), None)
-    if own and own.warm:
-        lineage.revision = own.revision
-    else:
-        for header in (each for each in headers if each.warm):
-            header.check_features(settings)
-            with suppress(UnusableError):
-                engine.adopt(store.load(header, "model"))
-                lineage.revision = header.revision
-                _log.info("starting with a saved model", extra={"snapshot": header.id})
-                break
+    topic, headers = settings.kafka.topic, store.headers()
+    engine, lineage = Engine(settings), Lineage.after(headers, settings, topic)
+    own = [
+        each for each in of_topic(headers, topic, settings.kafka.group) if each.id not in ignoring
+    ]
+    others = [each for each in headers if each.topic != topic and not each.trial]
+    lineage.sources = _gather(store, own, engine, partitions)
+    source = next(iter(lineage.sources.values()), None) or _join(store, own, engine)
+    if source and others and others[0].rank > max(each.rank for each in own):
+        details = {"snapshot": others[0].id, "remedy": "to start from it, move the others away"}
+        _log.warning("going on from this topic's snapshots, though there is a newer", extra=details)
+    source = source or _import(store, others, settings, engine)
+    if not engine.ready:
+        source = _borrow_model(store, own, settings, engine) or source
+    lineage.revision = source.revision if source else 0
     lineage.honour(store.last_revert(), engine)
+    engine.forget(store.erasures())
+    engine.table.counts_unplaced = 0 in partitions
     return engine, lineage
+
+
+def _gather(
+    store: SnapshotStore, headers: Sequence[Header], engine: Engine, partitions: Collection[int]
+) -> dict[int, Header]:
+    """Load each partition from the first snapshot that has it. The first of all sets the model."""
+    sources: dict[int, Header] = {}
+    for header in headers:
+        if wanted := (header.offsets.keys() & partitions) - sources.keys():
+            with suppress(UnusableError):
+                (engine.absorb if sources else engine.restore)(store.load(header), wanted)
+                sources |= dict.fromkeys(wanted, header)
+    return sources
+
+
+def _join(store: SnapshotStore, headers: Sequence[Header], engine: Engine) -> Header | None:
+    """Take from another worker's snapshot the imported players who have not yet been placed."""
+    for header in headers:
+        with suppress(UnusableError):
+            engine.absorb(store.load(header), ())
+            return header
+    return None
+
+
+def _borrow_model(
+    store: SnapshotStore, headers: Sequence[Header], settings: Settings, engine: Engine
+) -> Header | None:
+    for header in headers:
+        if header.warm and header.features == features_of(settings):
+            with suppress(UnusableError):
+                engine.adopt(store.load(header, "engine", "model"))
+                _log.info("starting with a saved model", extra={"snapshot": header.id})
+                return header
+    return None
+
+
+def _import(
+    store: SnapshotStore, headers: Sequence[Header], settings: Settings, engine: Engine
+) -> Header | None:
+    if not (opened := _open_newest(store, headers, settings)):
+        return None
+    history, header, fingerprints = opened
+    history.finish()
+    engine.restore(as_history(history.state(), fingerprints))
+    details = {"snapshot": header.id, "of": header.topic or "a replay", "players": engine.players}
+    _log.info("starting from saved history", extra=details)
+    return header
+
+
+def _open_newest(
+    store: SnapshotStore, headers: Sequence[Header], settings: Settings
+) -> tuple[Engine, Header, State] | None:
+    """The first of these that is sound, with its fellow workers', under its own settings."""
+    for header in headers:
+        own = header.own_settings(settings)
+        if header.topic is None:
+            with suppress(UnusableError):
+                saved, engine = store.load(header), Engine(own)
+                engine.restore(saved)
+                return engine, header, saved.get("fingerprints", {})
+            continue
+        group = of_topic(headers, header.topic, header.group)
+        newest = {partition: each for each in reversed(group) for partition in each.offsets}
+        # Twice their number leaves room for older snapshots, should one prove damaged.
+        room = 2 * sum({each.id: each.players for each in newest.values()}.values())
+        engine = Engine(with_room_for(room, own))
+        if _gather(store, group, engine, newest.keys()):
+            return engine, header, {}
+    return None
+
+
+def with_room_for(players: int, settings: Settings) -> Settings:
+    room = {"max_players": max(players, settings.players.max_players)}
+    return settings.model_copy(update={"players": settings.players.model_copy(update=room)})
 
 
 def open_group(store: SnapshotStore, settings: Settings) -> Engine:
     """One engine with the players of all workers or, if no worker has saved, of the last replay."""
     headers = store.headers()
-    partitions = {partition for header in headers for partition in header.offsets}
-    if partitions:
-        newest = {p: each for each in reversed(headers) for p in each.offsets}
-        # Twice their number leaves room for older snapshots, should one prove damaged.
-        room = 2 * sum({each.id: each.players + 1 for each in newest.values()}.values())
-        players = settings.players.model_copy(update={"max_players": room})
-        engine = Engine(settings.model_copy(update={"players": players}))
-        if _gather(store, headers, settings, engine, partitions):
-            return engine
-    for header in (each for each in headers if each.topic is None):
-        with suppress(UnusableError):
-            return open_snapshot(store, header, settings)
-    raise StreamGMMError(
-        f"there is no snapshot in {store.path}: `run` and `replay --snapshots` write them, "
-        "and snapshots.directory says where to look"
+    own = of_topic(headers, settings.kafka.topic, settings.kafka.group)
+    others = sorted(
+        (each for each in headers if each not in own),
+        key=lambda each: not (each.topic and each.warm),
     )
+    if not (opened := _open_newest(store, own + others, settings)):
+        raise StreamGMMError(
+            f"there is no snapshot in {store.path}: `run` and `replay --snapshots` write them, "
+            "and snapshots.directory says where to look"
+        )
+    opened[0].forget(store.erasures())
+    return opened[0]
+
+
+def open_engine(directory: str | PathLike[str], settings: Settings | None = None) -> Engine:
+    """An engine with the model and all the players of the newest snapshots in a folder or at a URL.
+
+    It has the settings that they were saved under, and takes the rest from `settings`.
+    """
+    return open_group(SnapshotStore(str(directory), writable=False), settings or Settings())
 
 
 def open_snapshot(store: SnapshotStore, header: Header, settings: Settings) -> Engine:
-    header.check_features(settings)
     engine = Engine(settings)
     engine.restore(store.load(header))
+    engine.forget(store.erasures())
     return engine
 
 
-def _gather(
-    store: SnapshotStore,
-    headers: Sequence[Header],
-    settings: Settings,
-    engine: Engine,
-    partitions: Collection[int],
-) -> dict[int, Header]:
-    """Load each partition from the newest snapshot that has it. The first sets the model."""
-    sources: dict[int, Header] = {}
-    for header in headers:
-        wanted = (header.offsets.keys() & partitions) - sources.keys()
-        if wanted:
-            header.check_features(settings)
-            with suppress(UnusableError):
-                (engine.absorb if sources else engine.restore)(store.load(header), wanted)
-                sources |= dict.fromkeys(wanted, header)
-    return sources
+def placed_elsewhere(store: SnapshotStore, own: Header) -> Keys:
+    """The players whom the newest snapshots of the other partitions have seen on the topic."""
+    group = of_topic(store.headers(), own.topic or "", own.group)
+    newest = {p: each for each in reversed(group) for p in each.offsets if p not in own.offsets}
+    placed = [np.zeros(0, np.uint64)]
+    for header in {each.id: each for each in newest.values()}.values():
+        with suppress(UnusableError):
+            players = "engine", "players"
+            parts = store.load_parts(header, (*players, "keys"), (*players, "columns", "presence"))
+            placed.append(placed_in(*parts))
+    return np.concatenate(placed)

@@ -1,22 +1,42 @@
-"""Which snapshots to keep: all of the last minutes, and ever fewer of the hours and days."""
+"""When to save, and what to keep: all of the last minutes, and ever fewer of the hours and days."""
 
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import groupby
+from operator import attrgetter
 
 from .header import Header
 
 LONGEST_KEPT = timedelta(days=30)
+_FORMAT = attrgetter("format")
+_WORTH_BYTES, _WORTH_EVENTS, _LONGEST_WAIT = 30_000_000, 1_000_000, 15
+
+
+def seconds_between(interval: float, size: int, unsaved_events: int) -> float:
+    """A large snapshot waits its turn, unless catching up after a crash would take long.
+
+    >>> [seconds_between(60, *each) for each in [(10**6, 5), (9 * 10**7, 5), (9 * 10**7, 10**6)]]
+    [60, 180.0, 60]
+    """
+    if unsaved_events >= _WORTH_EVENTS:
+        return interval
+    return interval * min(max(1, size / _WORTH_BYTES), _LONGEST_WAIT)
 
 
 def surplus(headers: Sequence[Header], keep: int) -> list[Header]:
     """The snapshots to delete. The two newest of each partition stay, whatever the limits."""
     ranked = sorted(headers, key=lambda header: header.rank, reverse=True)
-    needed = {header.id for header in ranked[:2]}
-    for partition in {partition for header in ranked for partition in header.offsets}:
-        needed.update([header.id for header in ranked if partition in header.offsets][:2])
 
     def age(header: Header) -> timedelta:
         return max(ranked[0].created - header.created, timedelta(0))
+
+    needed = {header.id for header in ranked[:2]}
+    for partition in {partition for header in ranked for partition in header.offsets}:
+        holders = [header for header in ranked if partition in header.offsets]
+        needed.update(header.id for header in holders[:2])
+        # During an upgrade, each release's workers go on from snapshots of their own format.
+        for _, same in groupby(sorted(holders, key=_FORMAT), _FORMAT):
+            needed.update(header.id for header in list(same)[:2] if age(header) <= LONGEST_KEPT)
 
     def hole(index: int) -> float:
         """The span that its neighbours would leave open, relative to its age."""

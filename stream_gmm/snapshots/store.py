@@ -1,31 +1,26 @@
-"""Snapshot files in a folder or an object store. A file is never changed once it is there."""
+"""The snapshots that a group's workers share, and the operator's requests to all of them."""
 
 import logging
-import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from typing import IO, Any
 
-import fsspec
-from fsspec.implementations.local import LocalFileSystem
+import numpy as np
 
 from ..columns.arrays import State
 from ..errors import SettingsError, StreamGMMError
+from ..events.erasures import Erasures, erasures_in
 from . import archive
+from .folder import Folder
 from .header import Header, Snapshot
 from .retention import surplus
 
 _log = logging.getLogger(__name__)
 
-_SUFFIX = ".snapshot"
+_SNAPSHOT, _ERASURES, _DAMAGED = ".snapshot", ".erasures", ".damaged"
 _REVERT = "reverted.model"
-_ABANDONED_SECONDS = 600
-
-
-class StorageError(StreamGMMError):
-    """The folder or object store failed; trying again may succeed."""
 
 
 class UnusableError(StreamGMMError):
@@ -36,13 +31,12 @@ class SnapshotStore:
     """Workers may share one. Only a `writable` store sets damaged files aside."""
 
     def __init__(self, directory: str, *, writable: bool) -> None:
-        try:
-            self._files, self.path = fsspec.url_to_fs(directory, use_listings_cache=False)
-        except (ImportError, ValueError) as error:
-            raise SettingsError(f"snapshots.directory: {error}") from None
-        self._writable = writable
+        self._folder, self._writable = Folder(directory), writable
+        self.path = self._folder.path
         self._headers: dict[str, Header] = {}
         self._damaged: set[str] = set()
+        self._erasures: dict[int, float] = {}
+        self._erasure_files: set[str] = set()
 
     @property
     def damaged(self) -> int:
@@ -51,14 +45,10 @@ class SnapshotStore:
 
     def headers(self) -> list[Header]:
         """Those of all snapshots, newest first."""
-        names = []
-        with self._failures(), suppress(FileNotFoundError):
-            names = [Path(path).name for path in self._files.ls(self.path, detail=False)]
         headers = {}
-        for name in set(names) - self._damaged:
-            if name.endswith(_SUFFIX):
-                with suppress(UnusableError):
-                    headers[name] = self._headers.get(name) or self._read_header(name)
+        for name in set(self._folder.names(_SNAPSHOT)) - self._damaged:
+            with suppress(UnusableError):
+                headers[name] = self._headers.get(name) or self._read_header(name)
         self._headers = headers
         return sorted(headers.values(), key=lambda header: header.rank, reverse=True)
 
@@ -70,97 +60,95 @@ class SnapshotStore:
         raise SettingsError(f"no snapshot {wanted!r} in {self.path}; see `snapshots list`")
 
     def load(self, header: Header, *part: str) -> State:
-        """The engine's state, or the part of it under these keys."""
-        return self._read(header.id + _SUFFIX, "engine", *part)
+        """The file's `header` and `engine`, or what is under these keys."""
+        return self._read(header.id + _SNAPSHOT, *part)
 
-    def save(self, snapshot: Snapshot, keep: int) -> None:
-        """Write it atomically and durably, then thin those of its topic down to `keep`."""
-        header = snapshot.header
+    def load_parts(self, header: Header, *parts: tuple[str, ...]) -> list[Any]:
+        """All from one version of the file, which an erasure may replace at any moment."""
+        with self._reading(header.id + _SNAPSHOT) as file:
+            return [archive.read(file, *part) for part in parts]
+
+    def save(self, snapshot: Snapshot, keep: int) -> int:
+        """Write it, then thin those of its kind down to `keep`. Give its size in bytes."""
+        size, kind = self.write(snapshot), snapshot.header.kind
+        for old in surplus([each for each in self.headers() if each.kind == kind], keep):
+            self._folder.remove(old.id + _SNAPSHOT)
+        return size
+
+    def write(self, snapshot: Snapshot) -> int:
+        header, name = snapshot.header, snapshot.header.id + _SNAPSHOT
         contents = {"header": header.model_dump(mode="json"), "engine": snapshot.state}
-        self._write(header.id + _SUFFIX, contents)
-        for old in surplus([each for each in self.headers() if each.topic == header.topic], keep):
-            with self._failures(), suppress(FileNotFoundError):
-                self._files.rm_file(f"{self.path}/{old.id}{_SUFFIX}")
+        contents["fingerprints"] = snapshot.fingerprints
+        self._headers.pop(name, None)
+        return self._write(name, contents, {"header": header.for_format1()})
+
+    def remove_damaged(self) -> None:
+        for name in (*self._folder.names(_DAMAGED), *self._damaged):
+            self._folder.remove(name)
 
     def revert_to(self, header: Header) -> None:
         """Ask all workers, running or yet to start, to take up this snapshot's model."""
         if not header.warm:
             raise SettingsError(f"snapshot {header.id} is from the warm-up, and has no model")
+        model = self.load(header, "engine", "model")
         revisions = [each.revision for each in self.headers()]
         if last := self.last_revert():
             revisions.append(last["revision"])
-        model = self.load(header, "model")
-        self._write(_REVERT, {"revision": max(revisions) + 1, "source": header.id, "model": model})
+        revert = {"revision": max(revisions) + 1, "source": header.id, "model": model}
+        self._write(_REVERT, revert | {"features": header.features}, {"revision": 0})
 
     def last_revert(self) -> State | None:
-        """Its `revision`, `model`, and the id of its `source`."""
+        """Its `revision`, `model` and `features`, and the id of its `source`."""
         with suppress(UnusableError):
-            return self._read(_REVERT)
+            revert = self._read(_REVERT)
+            source = self._headers.get(revert["source"] + _SNAPSHOT)  # Format 1 left it to that.
+            return {"features": source and source.features} | revert
         return None
+
+    def erasures(self) -> dict[int, float]:
+        """When each erased player was erased, by key. It is the same object until that changes."""
+        # A file that vanishes has been merged into a newer one, so look again.
+        while unread := set(self._folder.names(_ERASURES)) - self._erasure_files - self._damaged:
+            for name in unread:
+                with suppress(UnusableError):
+                    known, saved = self._erasures, erasures_in(self._read(name))
+                    self._erasures = known | {
+                        k: at for k, at in saved.items() if at > known.get(k, 0)
+                    }
+                    self._erasure_files.add(name)
+        return self._erasures
+
+    def add_erasures(self, keys: Collection[np.uint64]) -> None:
+        """Ask all workers, running or yet to start, to forget these players."""
+        erasures = Erasures()
+        erasures.add(self.erasures())
+        erasures.add(dict.fromkeys(map(int, keys), max(time.time(), erasures.latest + 0.001)))
+        self._write(secrets.token_hex(8) + _ERASURES, erasures.state())
+        for merged in self._erasure_files:
+            self._folder.remove(merged)
 
     def _read_header(self, name: str) -> Header:
         # The name decides the id, so that a file may be renamed or copied.
-        return Header(**self._read(name, "header") | {"id": name.removesuffix(_SUFFIX)})
+        return Header(**self._read(name, "header") | {"id": name.removesuffix(_SNAPSHOT)})
 
     def _read(self, name: str, *part: str) -> State:
-        path = f"{self.path}/{name}"
-        with self._failures():
-            try:
-                with self._files.open(path, "rb", block_size=1 << 18) as file:
-                    return archive.read(file, *part)
-            except FileNotFoundError:
-                raise UnusableError(f"{path} is gone") from None
-            except archive.DamagedError as error:
-                self._damaged.add(name)
-                _log.error("passing over a damaged snapshot", extra={"file": path, "cause": error})
-                if self._writable:
-                    with suppress(FileNotFoundError):
-                        self._files.mv(path, f"{path}.damaged")
-                raise UnusableError(f"{path} is damaged: {error}") from None
-
-    def _write(self, name: str, contents: State) -> None:
-        with self._failures():
-            if isinstance(self._files, LocalFileSystem):
-                _write_durably(Path(self.path, name), contents)
-                return
-            # An object appears only when its upload is committed.
-            file = self._files.open(f"{self.path}/{name}", "wb", autocommit=False)
-            try:
-                with file:
-                    archive.write(file, contents)
-                file.commit()
-            except BaseException:
-                file.discard()
-                raise
+        with self._reading(name) as file:
+            return archive.read(file, *part)
 
     @contextmanager
-    def _failures(self) -> Iterator[None]:
-        """Each kind of object store has its own exceptions; callers need only one."""
+    def _reading(self, name: str) -> Iterator[IO[bytes]]:
+        path = f"{self.path}/{name}"
         try:
-            yield
-        except StreamGMMError:
-            raise
-        except Exception as error:
-            raise StorageError(f"cannot use the snapshots in {self.path}: {error}") from error
+            with self._folder.open(name) as file:
+                yield file
+        except FileNotFoundError:
+            raise UnusableError(f"{path} is gone") from None
+        except archive.DamagedError as error:
+            self._damaged.add(name)
+            _log.error("passing over a damaged snapshot", extra={"file": path, "cause": error})
+            if self._writable:
+                self._folder.rename(name, name + _DAMAGED)
+            raise UnusableError(f"{path} is damaged: {error}") from None
 
-
-def _write_durably(path: Path, contents: State) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    for leftover in path.parent.glob(".*.partial"):
-        with suppress(FileNotFoundError):
-            if time.time() - leftover.stat().st_mtime > _ABANDONED_SECONDS:
-                leftover.unlink()
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with partial.open("wb") as file:
-            archive.write(file, contents)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    def _write(self, name: str, contents: State, for_format1: State | None = None) -> int:
+        return self._folder.write(name, lambda file: archive.write(file, contents, for_format1))

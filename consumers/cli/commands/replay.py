@@ -62,6 +62,12 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
     summary = Summary(backtest)
     sinks: list[Sink] = [summary, RejectLog(), *filter(None, [backtest])]
 
+    if arguments.snapshots:
+        from ...sinks.replay_snapshot import ReplaySnapshot
+
+        trial = bool(arguments.from_snapshot)
+        sinks.append(snapshot := ReplaySnapshot(arguments.snapshots, engine, settings, trial))
+
     with ExitStack() as opened:
         for name, sink in _FILES.items():
             if path := getattr(arguments, name):
@@ -89,7 +95,7 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
         with arguments.players.open("w", encoding="utf-8", newline="") as file:
             write_players(engine, file)
     if arguments.snapshots:
-        _save(engine, arguments.snapshots, settings)
+        print(snapshot.save(), file=sys.stderr)
     print(summary.as_json(status) if arguments.json else summary.as_text(status))
 
 
@@ -121,12 +127,3 @@ def _engine(arguments: argparse.Namespace, settings: Settings) -> Engine:
     if not any(arguments.from_snapshot in (each.id, "latest") for each in store.headers()):
         store = SnapshotStore(settings.snapshots.directory, writable=False)
     return open_snapshot(store, store.find(arguments.from_snapshot), settings)
-
-
-def _save(engine: Engine, directory: str, settings: Settings) -> None:
-    from stream_gmm.snapshots import Lineage, SnapshotStore
-
-    store = SnapshotStore(directory, writable=True)
-    snapshot = Lineage.after(store.headers(), settings, topic=None).capture(engine, offsets={})
-    store.save(snapshot, settings.snapshots.keep)
-    print(f"Saved snapshot {snapshot.header.id} in {store.path}", file=sys.stderr)

@@ -9,7 +9,7 @@ from contextlib import closing
 
 from stream_gmm.monitoring.metrics import DaemonStatus
 from stream_gmm.settings import Settings
-from stream_gmm.snapshots import SnapshotStore
+from stream_gmm.snapshots import SnapshotStore, of_topic
 
 from ...daemon.connections import Connections
 from ...daemon.health import Health, Trouble
@@ -83,10 +83,7 @@ def _connect(
     log.info("connecting", extra=details)
     while not health.stopping:
         with health.guard(Trouble.STARTING):
-            saved = [header for header in store.headers() if header.topic]
-            if saved:  # Refuse before joining, which would disturb the other workers.
-                saved[0].check_topic(settings)
-                saved[0].check_features(settings)
+            saved = of_topic(store.headers(), kafka.topic, kafka.group)
             return Connections(kafka), PartitioningCheck(saved[0].keyed_for if saved else None)
         health.pause()
     return None

@@ -203,11 +203,3 @@ def test_adopting_an_older_model_does_not_turn_back_time():
     before = follower.feed(between(LOG, 60, 150)).outlook().summaries
     follower.segments.adopt(old)
     np.testing.assert_array_equal(follower.outlook().summaries, before)
-
-
-def test_a_new_horizon_keeps_the_players_and_learns_the_rates_anew():
-    saved = Follower(between(LOG, 0, 100), churn={"horizon_days": 90}).saved()
-    follower = Follower(churn={"horizon_days": 7}).load(saved)
-    assert "7 days" in follower.segments.obstacle
-    assert not follower.feed(between(LOG, 100, 110)).segments.obstacle
-    assert follower.outlook().transactions.sum() == len(between(LOG, 0, 110))

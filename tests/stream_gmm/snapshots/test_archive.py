@@ -10,6 +10,9 @@ STATE = {
     "numbers": [1, 2**100, 0.1 + 0.2, float("inf"), float("nan"), None, True],
     "nested": {"matrix": np.arange(6.0).reshape(2, 3), "empty": np.empty((0, 4))},
     "records": np.array([(1, 2.5)], [("count", np.int32), ("sum", np.float64)]),
+    "wide": np.ones(3, [("a", np.float32, (2, 3)), ("b", [("c", np.bool_)])]),
+    "no records": np.zeros(0, [("a", np.float32, (5,))]),
+    "one record": np.ones((), [("a", np.int8)]),
     "texts": np.array(["", "a\nb", "日本\u2028", "x" * 300], np.dtypes.StringDType()),
     "no texts": np.array([], np.dtypes.StringDType()),
 }

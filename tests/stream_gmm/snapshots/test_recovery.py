@@ -1,50 +1,21 @@
+# ruff: noqa: F811
+
 import errno
 import os
+from pathlib import Path
 
 import fsspec
-import numpy as np
 import pytest
+import zstandard
+from botocore.exceptions import ClientError
+from s3fs import S3File
+from s3fs.errors import translate_boto_error
 
 from stream_gmm import Engine, Settings
-from stream_gmm.errors import SettingsError, StreamGMMError
-from stream_gmm.snapshots import Lineage, SnapshotStore, StorageError, open_group, resume
-from support.batches import make_events
+from stream_gmm.errors import StreamGMMError
+from stream_gmm.snapshots import SnapshotStore, StorageError, loads, open_engine, open_group
 from support.object_store import bucket  # noqa: F401
-
-SETTINGS = Settings(detection={"warmup_events": 20})
-
-
-@pytest.fixture
-def store(request, tmp_path):
-    in_bucket = getattr(request, "param", None) == "bucket"
-    directory = f"{request.getfixturevalue('bucket')}/game" if in_bucket else str(tmp_path / "new")
-    store = SnapshotStore(directory, writable=True)
-    store.url = directory
-    return store
-
-
-anywhere = pytest.mark.parametrize("store", ["folder", "bucket"], indirect=True)
-
-
-class Worker:
-    def __init__(self, store, partitions, settings=SETTINGS):
-        self.store = store
-        self.engine, self.lineage = resume(store, settings, partitions)
-        sources = self.lineage.sources
-        self.offsets = {p: sources[p].offsets[p] if p in sources else 0 for p in partitions}
-
-    def read(self, count, amount=5.0):
-        for partition, offset in self.offsets.items():
-            players = [f"{partition}-{offset + n}" for n in range(count)]
-            amounts = amount * np.random.default_rng(offset).lognormal(size=count)
-            self.engine.process(make_events(player=players, amount=amounts, partition=partition))
-            self.offsets[partition] += count
-        return self
-
-    def save(self):
-        snapshot = self.lineage.capture(self.engine, self.offsets)
-        self.store.save(snapshot, keep=5)
-        return snapshot.header
+from support.snapshots import SETTINGS, Worker, anywhere, store  # noqa: F401
 
 
 def mean_amounts(engine):
@@ -103,18 +74,70 @@ def test_a_write_that_fails_leaves_nothing_behind(store, monkeypatch):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch, pytest.raises(StorageError, match="No space left"):
-        patch.setattr(np, "save", full_disk)
+        patch.setattr(zstandard, "ZstdCompressor", full_disk)
         worker.read(30).save()
     files, path = fsspec.url_to_fs(store.url)
     assert len(files.ls(path, refresh=True)) == 1
 
 
-def test_another_topic_or_other_features_are_refused_with_the_remedy(store):
+def test_a_netapp_volumes_own_folder_is_left_alone(store):
     Worker(store, [0]).read(30).save()
-    with pytest.raises(SettingsError, match=r"its own snapshots\.directory"):
-        Worker(store, [0], Settings(kafka={"topic": "other"}))
-    with pytest.raises(SettingsError, match=r"events\.numeric .* empty folder"):
-        Worker(store, [0], Settings(events={"numeric": ["level"]}))
+    for name in (".snapshot", "nightly.snapshot"):
+        Path(store.path, name, "hourly.0").mkdir(parents=True)
+    assert Worker(SnapshotStore(store.url, writable=True), [0]).offsets == {0: 30}
+
+
+@pytest.mark.parametrize("store", ["bucket"], indirect=True)
+def test_an_expired_token_is_not_taken_for_damage(store, monkeypatch):
+    Worker(store, [0]).read(30).save()
+
+    def expired(*_):
+        error = {"Error": {"Code": "ExpiredToken", "Message": "The provided token has expired."}}
+        raise translate_boto_error(ClientError(error, "GetObject"))
+
+    with monkeypatch.context() as patch, pytest.raises(StorageError, match="expired"):
+        patch.setattr(S3File, "_fetch_range", expired)
+        Worker(store, [0])
+    assert (store.damaged, Worker(store, [0]).offsets) == (0, {0: 30})
+
+
+@pytest.mark.parametrize("store", ["bucket"], indirect=True)
+def test_the_parts_of_a_killed_upload_are_cleared_and_other_peoples_are_not(store):
+    files, name = fsspec.filesystem("s3"), store.path.partition("/")[0]
+    others = ["game/backup.tar", "game/older/a.snapshot", "games/b.snapshot"]
+    for key in ("game/killed.snapshot", *others):  # The server dates them all in 2010.
+        files.call_s3("create_multipart_upload", Bucket=name, Key=key)
+    Worker(store, [0]).read(30).save()
+    assert sorted(each["Key"] for each in files.list_multipart_uploads(name)) == others
+
+
+def test_another_group_goes_on_from_the_same_offsets(store):
+    Worker(store, [0, 1]).read(30).save()
+    settings = SETTINGS.model_copy(update={"kafka": Settings(kafka={"group": "new"}).kafka})
+    Worker(store, [0], settings).read(5).save()
+    assert Worker(store, [0, 1], settings).offsets == {0: 35, 1: 30}
+    assert open_group(store, settings).players == 65
+    assert Worker(store, [0, 1]).offsets == {0: 30, 1: 30}
+
+
+def test_a_leftover_revert_of_other_fields_is_passed_over(store, caplog):
+    header = Worker(store, [0]).read(30).save()
+    store.revert_to(header)
+    Path(store.path, f"{header.id}.snapshot").unlink()
+    worker = Worker(store, [0], Settings(events={"numeric": ["level"]}))
+    assert not worker.engine.ready
+    assert "a model of other fields" in caplog.text
+
+
+def test_python_opens_a_daemons_snapshots_in_one_call(store):
+    settings = Settings(detection={"warmup_events": 20}, churn={"horizon_days": 3})
+    headers = [Worker(store, [partition], settings).read(30).save() for partition in (0, 1)]
+    engine = open_engine(Path(store.path))
+    assert (engine.players, engine.ready) == (60, True)
+    assert "3 days" in engine.segments.obstacle
+    engine = Engine(settings)
+    engine.restore(loads(Path(store.path, f"{headers[0].id}.snapshot").read_bytes()))
+    assert engine.players == 30
 
 
 def test_another_alert_rate_keeps_the_model(store):
@@ -123,15 +146,6 @@ def test_another_alert_rate_keeps_the_model(store):
     changed = Worker(store, [0], Settings(detection={"alert_rate": 0.05})).engine
     assert mean_amounts(changed) == mean_amounts(worker.engine)
     assert changed.status().model.threshold < worker.engine.status().model.threshold
-
-
-def test_a_replays_model_starts_a_worker_warm_without_its_players(store):
-    engine = Engine(SETTINGS)
-    engine.process(make_events(100))
-    store.save(Lineage.after([], SETTINGS, topic=None).capture(engine, {}), keep=5)
-    status = Worker(store, [0]).engine.status()
-    assert (status.warmup_progress, status.players) == (1, 0)
-    assert open_group(store, SETTINGS).status().players == 100
 
 
 @anywhere
