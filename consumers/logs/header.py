@@ -53,10 +53,11 @@ def find_header(head: bytes, expected: Collection[str]) -> TableHeader:
         reader = csv.reader(lines[line:], delimiter=mark, skipinitialspace=True)
         cells, end = [cell.strip() for cell in next(reader)], line + reader.line_num
         rows = [row for row in islice(reader, _ROWS_COMPARED) if any(row)]
+        cells = _as_wide_as_rows(cells, rows)
         fits = 2 * sum(len(row) == len(cells) for row in rows) > len(rows)
         known = len(wanted.intersection(map(folded, cells)))
         names = sum(cell[:1].isalpha() or cell[:1] == "_" for cell in cells)
-        return (known, names * fits, names), TableHeader(end, mark, _as_wide_as_rows(cells, rows))
+        return (known, names * fits, names), TableHeader(end, mark, cells)
 
     choices = starmap(weighed, product(range(len(lines))[:HEAD_LINES], marks))
     merit, header = max(choices, key=itemgetter(0))

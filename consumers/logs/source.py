@@ -18,7 +18,8 @@ _WORTH_A_PROCESS = 4 << 20
 
 def open_logs(paths: Sequence[str], settings: Settings, label: str | None) -> Iterator[Decoded]:
     """Read the first batch at once, so that a wrong log fails before any output is overwritten."""
-    size = sum(Path(path).stat().st_size for path in paths) if all(map(is_file, paths)) else None
+    sizes = [Path(path).stat().st_size for path in paths if path != "-"]
+    size = sum(sizes) if all(map(is_file, paths)) else None
     reading = _with_progress(paths, settings, label, size)
     small = size is not None and size < _WORTH_A_PROCESS
     batches = _insist_on_events(reading if small else prefetched(reading))

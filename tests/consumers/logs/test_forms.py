@@ -236,6 +236,7 @@ def test_an_event_with_its_own_partition_and_offset_is_not_a_dump(log):
         b"x;name;y\n1,5;a;2\n;b;3\n",
         b'{"x":1.5,"name":"a","y":2}\n{"y":"3"}',
         b"T\nx\ty\n1.5\t2\nNA\t3",
+        b"x,name,y\n1.5,a,2,\n,b,3,\n",
         b"x y\n1.5 2\nNA 3",
         b"name,x,y\nTotal,1.5,2\nb,,3\nTotal:,1.5,5\n",
         b'x,note,y\n1.5,"' + b"Dear Sir\n" * 60 + b'",2\n,"a\nb",3',
