@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from statistics import median
 from typing import NamedTuple
 
@@ -15,12 +15,14 @@ from ..events.roles import Role
 from .case import Case
 from .cases import Cases, key_of
 from .economy.watching import CHEAPER, CROWD, REPEATS
-from .entry import SHORTFALL, Entry
-from .parameters import FEWEST_IN_A_CROWD, FEWEST_PLAYERS
+from .entry import RECEIVED, SENT, SHORTFALL, Entry
+from .parameters import ESCALATION, FEWEST_IN_A_CROWD, FEWEST_PLAYERS
 from .tally import Departure, MovementTally
 
 _MOST_SUSPECTED, _MOST_SUSPECTS = 256, 100
 """Movements that may be starting, and the events that are kept of each until it is certain."""
+_ESCALATED = 8
+"""Stands for a measure in the key of a movement within a movement."""
 _ALIKE = 0.6
 """In octaves. A deep sale takes about the same share off all of its items."""
 
@@ -55,58 +57,72 @@ class Movements:
         self, note: Note, entry: Entry, events: EventBatch, flow: int, counted: Case | None
     ) -> Case | None:
         """Give the incident that the event takes part in. It is already in `counted`."""
-        key, now = movement_key(note.series, note.measure), self._cases.now
-        if abs(entry.time - now) > DAY:
-            entry = msgspec.structs.replace(entry, time=now)
-        rate = abs(events.amount.item(note.event) / (events.dollars.item(note.event) or math.nan))
-        departure = Departure(
-            entry,
-            events.item[note.event],
-            rate if rate > 0 else 1.0,
-            note.level,
-            note.actual,
-            note.expected,
-            note.excess,
-        )
-        case = self._cases.find(key)[0] if note.least >= 0 else None
-        if case:
-            self._add(case, key, departure, with_money=case is not counted)
-            return case
-        suspects = self._suspect(key, departure)
+        departure = self._departure(note, entry, events)
+        key = movement_key(note.series, note.measure)
         if note.least < 0:
+            self._suspect(key, departure)
             return None
+        case = self._cases.find(key)[0]
+        if case and _escalates(note, case.movements.get(key)):
+            key, note = movement_key(key, _ESCALATED), note._replace(since=self._cases.now)
+            case = self._cases.find(key)[0]
+        if case:
+            return self._add(case, key, note.series, departure, with_money=case is not counted)
+        if not (first := self._enough(key, note, self._suspect(key, departure))):
+            return None
+        case = self._open(key, note, first, events, flow)
+        is_new = len(case.movements) == 1
+        for each in first:
+            # In an incident that was already open, they may have been counted for a crowd.
+            with_money = is_new or (each is departure and case is not counted)
+            self._add(case, key, note.series, each, with_money)
+        return case
+
+    def _departure(self, note: Note, entry: Entry, events: EventBatch) -> Departure:
+        if abs(entry.time - self._cases.now) > DAY:
+            entry = msgspec.structs.replace(entry, time=self._cases.now)
+        dollars = abs(events.dollars.item(note.event))
+        rate = entry.amount / dollars if dollars > 0 else 1.0
+        item = events.item[note.event]
+        return Departure(
+            entry, self._cases.now, item, rate, note.level, note.actual, note.expected, note.excess
+        )
+
+    def _enough(self, key: int, note: Note, suspects: Iterable[Departure]) -> list[Departure]:
+        """The events with which a movement began, once enough players are among them."""
         since = note.since - HOUR * (note.measure != CROWD)
-        first = [it for it in suspects if it.level >= note.least and not it.entry.time < since]
+        first = [it for it in suspects if it.level >= note.least and it.now >= since]
         players = {it.entry.player or it.entry.offset for it in first}
         fewest = FEWEST_IN_A_CROWD // 2 if note.measure == CROWD else FEWEST_PLAYERS
-        if len(players) < (1 if key in self._elsewhere else fewest):
-            return None
+        if note.measure < REPEATS and first and first[-1].entry.direction in (SENT, RECEIVED):
+            fewest = FEWEST_IN_A_CROWD  # A few who pass large sums around are a ring.
+        return first if len(players) >= (1 if key in self._elsewhere else fewest) else []
+
+    def _open(
+        self, key: int, note: Note, first: list[Departure], events: EventBatch, flow: int
+    ) -> Case:
         del self._suspects[key]
-        role = Role(events.role.item(note.event))
+        role, latest = Role(events.role.item(note.event)), first[-1]
         tally = MovementTally(
             measure=note.measure,
             type=events.type[note.event],
-            item=departure.item,
+            item=latest.item if all(it.item == latest.item for it in first) else "",
             of_flow=note.series == flow,
             role=role.name.lower() if role else "",
-            currency=entry.currency,
-            rate=departure.rate,
+            currency=latest.entry.currency,
+            rate=latest.rate,
             excess=median(it.excess for it in first),
         )
         case = self._case_for(key, tally, first[0].entry, note.series, flow)
-        is_new = not case.movements
         case.follow({key: tally})
         case.p_value = min(case.p_value, math.exp(-note.score))
         for subject in (key, note.series, flow):
             self._cases.bind(subject, case)
-        for each in first:
-            # In an incident that was already open, they may have been counted for a crowd.
-            self._add(case, key, each, is_new or (each is departure and case is not counted))
         return case
 
     def _suspect(self, key: int, departure: Departure) -> deque[Departure]:
         suspects = self._suspects.pop(key, None) or deque(maxlen=_MOST_SUSPECTS)
-        while suspects and suspects[0].entry.time < self._cases.now - DAY:
+        while suspects and suspects[0].now < self._cases.now - DAY:
             suspects.popleft()
         suspects.append(departure)
         self._suspects[key] = suspects
@@ -138,8 +154,12 @@ class Movements:
                 return case
         return cases.start(key_of(key, int(max(cases.now, 0) // DAY)), "economy", first)
 
-    def _add(self, case: Case, key: int, departure: Departure, with_money: bool) -> None:
+    def _add(
+        self, case: Case, key: int, series: int, departure: Departure, with_money: bool
+    ) -> Case | None:
         entry, tally = departure.entry, case.movements.get(key)
+        if tally and not tally.includes(departure):
+            return None
         if tally:
             tally.add(departure)
         if with_money:
@@ -150,12 +170,9 @@ class Movements:
             self._add_shortfall(case, departure)
         self._cases.touch(case, entry.time)
         own = self._cases.find(entry.player)[0]
-        if (
-            own
-            and own.kind == "player"
-            and movement_key(own.subject, tally.measure if tally else 0) == key
-        ):
+        if own and own.kind == "player" and own.subject == series and case.is_exploit:
             self._cases.merge(own, case, with_money=False)
+        return case
 
     @staticmethod
     def _add_shortfall(case: Case, departure: Departure) -> None:
@@ -198,3 +215,9 @@ def _has_the_like(case: Case, new: MovementTally) -> bool:
         tally.measure == new.measure and abs(tally.excess - new.excess) < _ALIKE
         for tally in case.movements.values()
     )
+
+
+def _escalates(note: Note, tally: MovementTally | None) -> bool:
+    if not tally or tally.is_severe:
+        return False
+    return note.excess > tally.excess + math.log2(ESCALATION)

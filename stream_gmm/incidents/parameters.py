@@ -15,7 +15,7 @@ LASTING = 3 * DAY
 ALLOWANCE = 2.0
 """The nats that each outlier must pay, so that evidence grows only while they come at least about
 seven times as often as they should."""
-EVIDENCE = 9.0
+EVIDENCE = 7.5
 """The nats that open a movement, beyond the logarithm of how many chances the series has had."""
 FADING = 4 / DAY
 """Nats lost a second, because players who depart days apart do not depart together."""
@@ -31,6 +31,8 @@ differ from their rhythm by far more than counting noise."""
 
 SEVERE = 2.5
 """An amount that is this many times beyond the ordinary range is no sale or launch."""
+ESCALATION = 5
+"""Nor is one that is this many times beyond a sale's own prices: it is a movement of its own."""
 
 PLAYER_PATIENCE = 3 * HOUR
 """An incident closes when this long has passed with nothing to add to it."""

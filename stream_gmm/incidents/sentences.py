@@ -39,7 +39,7 @@ def _movement(it: Movement) -> str:
         change += f"{usually} about {_money(it.expected, it.currency, digits=4)}"
     elif it.measure == "repeats":
         change = f"came up to {it.actual:,.0f} times in {_duration(REPEAT_WINDOW)} for one player, "
-        change += f"{usually} {_counted(round(it.expected), 'time')}"
+        change += f"{usually} " + ("once" if it.expected < 1.5 else f"{it.expected:,.0f} times")
     else:
         change = f"had up to {it.actual:,.0f} players in an hour, "
         change += f"{usually} no more than about {max(it.expected, 1):,.0f}"

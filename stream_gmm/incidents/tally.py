@@ -14,7 +14,9 @@ from .parameters import SEVERE
 _MOST_PLAYERS = 100_000
 """Counted in one incident."""
 _MOST_POINTS = 48
-_SPENDING = ("payment", "sink")
+_MUCH_MILDER = 3
+"""In octaves."""
+_SPENDING, _TRANSFERS = ("payment", "sink"), ("sent", "received")
 _MEASURES: dict[int, Measure] = {
     DEARER: "amount",
     CHEAPER: "amount",
@@ -43,6 +45,8 @@ class Departure(msgspec.Struct, array_like=True, gc=False):
     """An event that the economy monitor noted. The last four fields are from its `NOTE`."""
 
     entry: Entry
+    now: float
+    """The stream's time."""
     item: str
     rate: float
     """How many units of its currency one of `actual` and `expected` is."""
@@ -74,7 +78,13 @@ class MovementTally(Span):
     def is_severe(self) -> bool:
         if self.of_flow and self.item and self.measure == DEARER and self.role in _SPENDING:
             return False  # A dear new item is a launch.
+        if self.role in _TRANSFERS and self.measure != REPEATS:
+            return False  # Players set these amounts, and no money is made. Rings account for them.
         return self.measure == REPEATS or self.excess > math.log2(SEVERE)
+
+    def includes(self, departure: Departure) -> bool:
+        """An honest outlier that is far milder than an exploit's is no part of it."""
+        return self.measure >= REPEATS or departure.excess > self.excess - _MUCH_MILDER
 
     def add(self, departure: Departure) -> None:
         entry = departure.entry

@@ -15,6 +15,9 @@ LEVELS = 8
 ORDINARY = -1
 HIGH, LOW = range(2)
 BINS_AN_OCTAVE = 4
+HEAVY_TAIL, LIGHT_TAIL = 4, 1
+"""Past the data, the bins from one level to the next. Amounts fall off as a power, at worst, and a
+player's repeats fall off geometrically."""
 
 _BINS = 128
 _LEAST_MEMORY = 500
@@ -55,6 +58,11 @@ def excess(known: Record, side: int, place: int, level: int) -> int:
 
 
 @compiled
+def is_outlier(known: Record, side: int, place: int) -> bool:
+    return bool(known.depth) and excess(known, side, place, 0) > 0
+
+
+@compiled
 def level_of(known: Record, side: int, place: int) -> int:
     level = ORDINARY
     while level + 1 < LEVELS and excess(known, side, place, level + 1) > 0:
@@ -69,7 +77,7 @@ def ceiling(known: Record) -> float:
 
 
 @compiled
-def learn(known: Record, value: float, now: float) -> None:
+def learn(known: Record, value: float, now: float, tail: int) -> None:
     if not known.origin and value:
         known.origin = (np.float64(value).view(np.int64) >> 50) - _BINS // 2
     place = bin_of(known, value)
@@ -78,14 +86,14 @@ def learn(known: Record, value: float, now: float) -> None:
     if place == known.median:
         known.usual = value
     if known.mass >= max(known.due, MATURE):
-        _redraw(known, value, place, now)
+        _redraw(known, value, place, now, tail)
 
 
 @compiled
-def _redraw(known: Record, value: float, place: int, now: float) -> None:
+def _redraw(known: Record, value: float, place: int, now: float, tail: int) -> None:
     _forget(known, now)
-    _draw_fences(known, HIGH)
-    _draw_fences(known, LOW)
+    _draw_fences(known, HIGH, tail)
+    _draw_fences(known, LOW, tail)
     _find_median(known, value, place)
     known.due = known.mass * 17 / 16 + 4
 
@@ -107,7 +115,7 @@ def _forget(known: Record, now: float) -> None:
 
 
 @compiled
-def _draw_fences(known: Record, side: int) -> None:
+def _draw_fences(known: Record, side: int, tail: int) -> None:
     """One bin of slack keeps a price on the edge of a bin from looking like a change."""
     known.depth = 0
     while known.depth < LEVELS and tail_share(known.depth) * (known.mass + 1) >= 1:
@@ -119,9 +127,8 @@ def _draw_fences(known: Record, side: int) -> None:
             beyond += known.counts[_outward(side, fence)]
             fence -= 1
         known.fences[side, level] = fence + 1
-    # Past the data, each doubling is taken to be four times as rare.
     for level in range(known.depth, LEVELS):
-        known.fences[side, level] = known.fences[side, level - 1] + BINS_AN_OCTAVE
+        known.fences[side, level] = known.fences[side, level - 1] + tail
 
 
 @compiled

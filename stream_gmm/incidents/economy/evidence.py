@@ -15,6 +15,8 @@ from .distribution import LEVELS, tail_share
 
 _RETURNED = 20
 """A movement is over once this many of its usual gaps have passed with no outlier."""
+_MILDEST_JOINING = 2
+"""Outliers below this level are too often honest to be added to a movement that is open."""
 
 WATCH = np.dtype(
     [
@@ -49,14 +51,19 @@ def weigh(watch: Record, first: int, last: int, mass: float, now: float) -> None
         watch.score[level] = min(max(score, 0), 2 * _threshold(level, mass))
         watch.latest[level], watch.latest_at[level] = now, watch.events
     if watch.open:
+        # Milder outliers take part too, once they are as plainly too many.
+        milder = watch.level - 1
+        if milder >= _MILDEST_JOINING and watch.score[milder] > _threshold(milder, mass):
+            watch.level = milder
         watch.outliers += first <= watch.level <= last
         return
     watch.level, lead = 0, -np.inf
     for level in range(last + 1):
         enough = watch.players[level] + watch.peer_players >= FEWEST_PLAYERS
         margin = watch.score[level] + watch.peer_score - _threshold(level, mass)
-        if (margin if enough else min(margin, 0)) >= lead:
-            watch.level, lead = level, margin if enough else min(margin, 0)
+        margin = margin if enough else min(margin, 0)
+        if margin >= lead:
+            watch.level, lead = level, margin
     if lead > 0:
         begin(watch, watch.level, now)
 

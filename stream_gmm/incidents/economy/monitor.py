@@ -16,6 +16,7 @@ from ..parameters import ALLOWANCE, MAX_SERIES
 from . import evidence
 from .distribution import DISTRIBUTION
 from .rhythm import RHYTHM
+from .series import series_of
 from .watching import (
     CROWD,
     MARK,
@@ -27,7 +28,6 @@ from .watching import (
     VISITS,
     Columns,
     Tables,
-    series_keys,
     watch,
 )
 
@@ -85,13 +85,11 @@ class EconomyMonitor:
     def observe(self, events: EventBatch, now: Floats) -> Observation:
         """`now` is the stream's time at each event, which no wrong timestamp moves."""
         size = len(events)
-        series = series_keys(
-            events.type.keys, events.currency.keys, events.item.keys, events.amount, events.dollars
-        )
+        series, prices = series_of(events)
         players = events.player.keys
         if not self._has_players:
             players = (self._events + np.arange(size)).astype(np.uint64) << np.uint64(24)
-        columns: list[Any] = [players, events.time, now, unit_prices(events), events.partition]
+        columns: list[Any] = [players, events.time, now, prices, events.partition]
         columns += [self._muted.spare(events), self._unlearned.spare(events)]
         seen = Observation(
             series, np.empty(size), np.empty(size, np.bool_), np.empty(_MOST_NOTES * size + 1, NOTE)
@@ -123,6 +121,8 @@ class EconomyMonitor:
         rows = self._index.add(keys)
         if len(rows) < len(keys):
             rows = np.concatenate([rows, self._index.find(keys[len(rows) :])])
+            # An item that finds no room counts towards its flow alone.
+            rows[1::2] = np.where(rows[1::2] == NOWHERE, rows[::2], rows[1::2])
         return rows.reshape(-1, 2)
 
     def _prune(self) -> None:
@@ -207,9 +207,3 @@ class EconomyMonitor:
         if partitions is not None:
             held = np.intersect1d(held, np.array(list(partitions), int) % PARTITIONS)
         self._partitions[held] = True
-
-
-def unit_prices(events: EventBatch) -> Floats:
-    """The amount for one unit, without its sign: in dollars, if its currency has a rate."""
-    amount = np.abs(np.where(np.isnan(events.dollars), events.amount, events.dollars))
-    return np.divide(amount, events.quantity, out=amount, where=events.quantity > 0)

@@ -50,12 +50,24 @@ def expected(rhythm: Record) -> float:
         days = min(age // _DAY, 7)
         rhythm.expected = np.inf
         if days >= _FEWEST_DAYS:
-            daily = np.sort(np.array([_around(rhythm, _DAY * (day + 1)) for day in range(days)]))
             weekly = _around(rhythm, _WEEK) if age >= _WEEK else 0.0
             if age >= 2 * _WEEK:
                 weekly = min(weekly, _around(rhythm, 2 * _WEEK))
-            rhythm.expected = max(daily[days // 2], weekly)
+            rhythm.expected = max(_daily_median(rhythm, days), weekly)
     return float(rhythm.expected)
+
+
+@compiled
+def _daily_median(rhythm: Record, days: int) -> float:
+    """The highest count that at least half of the days have reached at this hour."""
+    median = 0.0
+    for day in range(1, days + 1):
+        count, reached = _around(rhythm, day * _DAY), 0
+        for other in range(1, days + 1):
+            reached += _around(rhythm, other * _DAY) >= count
+        if 2 * reached >= days:
+            median = max(median, count)
+    return median
 
 
 @compiled

@@ -7,11 +7,11 @@ import numpy as np
 from ...columns.arrays import Bools, Floats, Ints, Keys, Record, Rows
 from ...columns.compiled import AHEAD, compiled, prefetch
 from ...columns.index import NOWHERE
-from ...columns.keys import mix, owned
+from ...columns.keys import owned
 from ...events.durations import HOUR
 from ..parameters import CROWD_FACTOR, FEWEST_IN_A_CROWD, LASTING, REPEAT_WINDOW
 from . import distribution, evidence, rhythm
-from .distribution import BINS_AN_OCTAVE, ORDINARY
+from .distribution import BINS_AN_OCTAVE, HEAVY_TAIL, HIGH, LIGHT_TAIL, ORDINARY
 
 DEARER, CHEAPER, REPEATS, CROWD = range(4)
 """The measures. The first two are also the sides of the distribution of amounts."""
@@ -73,103 +73,140 @@ class Columns(NamedTuple):
 
 
 @compiled
-def series_keys(
-    types: Keys, currencies: Keys, items: Keys, amounts: Floats, dollars: Floats
-) -> Keys:
-    """All currencies that have a rate are one kind of money, so that a pack is one item."""
-    keys = np.empty((len(types), 2), np.uint64)
-    for i in range(len(types)):
-        money = currencies[i] if np.isnan(dollars[i]) else np.uint64(0)
-        keys[i, 0] = flow = mix(mix(types[i], money), np.uint64(1 + (amounts[i] < 0)))
-        keys[i, 1] = mix(flow, items[i]) if items[i] else flow
-    return keys
-
-
-@compiled
 def watch(
     tables: Tables, events: Columns, partitions: Bools, notes: Rows, usual: Floats, moving: Bools
 ) -> int:
     """Fill in each event's flow's `usual` amount and whether its item is `moving`; count notes."""
-    distributions, watches, rhythms, visits, marks = tables
-    series, rows, players, times, nows, prices, partition_of, muted, unlearned = events
-    noted, held = 0, int(np.count_nonzero(partitions))
-    for i in range(len(usual)):
-        if i + AHEAD < len(usual):
-            prefetch(visits, _slot(owned(players[i + AHEAD], series[i + AHEAD, 1]), VISITS))
-        flow, item = rows[i, 0], rows[i, 1]
-        usual[i], moving[i] = np.nan, False
-        if flow == NOWHERE:
-            continue
-        item = flow if item == NOWHERE else item
-        player, time, now, price = players[i], times[i], nows[i], prices[i]
-        usual[i] = distributions[flow, AMOUNTS].usual
-        hour = int(min(time, now) / HOUR) if time > 0 else 0
-        key = owned(player, series[i, 1])
-        visit = visits[_slot(key, VISITS)]
-        arrives = _visit(visit, key, time, hour)
+    arrives = np.empty(len(usual), np.bool_)
+    noted = _watch_repeats(tables, events, notes, arrives, moving)
+    noted += _watch_prices(tables, events, notes[noted:], arrives, usual, moving)
+    return noted + _watch_crowds(tables, events, notes[noted:], arrives, partitions)
 
+
+@compiled
+def _watch_prices(
+    tables: Tables, events: Columns, notes: Rows, arrives: Bools, usual: Floats, moving: Bools
+) -> int:
+    distributions, watches, _, _, marks = tables
+    series, rows, players, _, nows, prices, _, muted, unlearned = events
+    noted = 0
+    for i in range(len(usual)):
+        flow, item, price, now = rows[i, 0], rows[i, 1], prices[i], nows[i]
+        usual[i] = np.nan
+        if flow == NOWHERE or not np.isfinite(price):
+            continue
+        usual[i] = distributions[flow, AMOUNTS].usual
         # An item that is too new to have a price of its own is held against its flow.
-        priced = item if distributions[item, AMOUNTS].depth else flow
-        teaches_item = teaches = not unlearned[i]
-        for measure in (DEARER, CHEAPER, REPEATS):
-            row, quantity = (item, COUNTS) if measure == REPEATS else (priced, AMOUNTS)
-            value = float(visit.count) if measure == REPEATS else price
-            if not (hour if measure == REPEATS else np.isfinite(price)):
-                continue
-            known, state = distributions[row, quantity], watches[row, measure]
-            place, side = distribution.bin_of(known, value), measure % 2
+        row = item if distributions[item, AMOUNTS].depth else flow
+        known = distributions[row, AMOUNTS]
+        place = distribution.bin_of(known, price)
+        # A player teaches a price once an hour, so that no busy account sets what is usual.
+        teaches = may_teach = arrives[i] and not unlearned[i]
+        for side in range(2):
+            state = watches[row, side]
             if state.open:
                 evidence.review(state, now)
                 moving[i] |= state.open and row != flow
-            if known.depth and not muted[i] and distribution.excess(known, side, place, 0) > 0:
-                note, subject = notes[noted], series[i, int(row != flow)]
-                note.event, note.series, note.measure, note.actual = i, subject, measure, value
-                key = owned(player, subject + np.uint64(measure))
+            if distribution.is_outlier(known, side, place) and not muted[i]:
+                note = notes[noted]
+                note.event, note.series = i, series[i, int(row != flow)]
+                note.measure, note.actual = side, price
+                key = owned(players[i], note.series + np.uint64(side))
                 keep, learn = _outlier(
                     known, state, place, marks[_slot(key, MARKS)], key, now, note
                 )
                 noted += keep
                 teaches &= learn
-                teaches_item &= learn or (row != item and note.level < _DEEP)
             else:
                 state.events += 1
-            if measure != REPEATS and row != flow:
-                watches[flow, measure].events += 1
-            if measure == CHEAPER:
-                if teaches:
-                    distribution.learn(distributions[flow, AMOUNTS], price, now)
-                if teaches_item and item != flow:
-                    distribution.learn(distributions[item, AMOUNTS], price, now)
-                teaches = not unlearned[i]
-            elif measure == REPEATS and teaches:
-                # The first few to find an exploit must not show what is ordinary.
-                distribution.learn(known, min(value, distribution.ceiling(known)), now)
+            watches[flow, side].events += row != flow
+        if teaches:
+            distribution.learn(distributions[flow, AMOUNTS], price, now, HEAVY_TAIL)
+        if item != flow and (teaches if row == item else may_teach):
+            distribution.learn(distributions[item, AMOUNTS], price, now, HEAVY_TAIL)
+    return noted
 
-        if not partitions[partition_of[i] % PARTITIONS]:
-            partitions[partition_of[i] % PARTITIONS] = True
-            held += 1
-        if not (arrives and hour):
+
+@compiled
+def _watch_repeats(
+    tables: Tables, events: Columns, notes: Rows, arrives: Bools, moving: Bools
+) -> int:
+    """Also say whether each event is its player's first with its item in this hour."""
+    distributions, watches, _, visits, marks = tables
+    series, rows, players, times, nows, _, _, muted, unlearned = events
+    noted = 0
+    for i in range(len(arrives)):
+        if i + AHEAD < len(arrives):
+            prefetch(visits, _slot(owned(players[i + AHEAD], series[i + AHEAD, 1]), VISITS))
+        flow, item, now = rows[i, 0], rows[i, 1], nows[i]
+        arrives[i], moving[i] = True, False
+        if flow == NOWHERE or not times[i] > 0:
             continue
-        for row in (STREAM, item, flow if flow != item else NOWHERE):
-            if row == NOWHERE:
-                continue
+        key = owned(players[i], series[i, 1])
+        visit = visits[_slot(key, VISITS)]
+        arrives[i] = _visit(visit, key, times[i], _hour(times[i], now))
+        known, state, count = (
+            distributions[item, COUNTS],
+            watches[item, REPEATS],
+            float(visit.count),
+        )
+        place, learn = distribution.bin_of(known, count), True
+        if state.open:
+            evidence.review(state, now)
+            moving[i] |= state.open and item != flow
+        if distribution.is_outlier(known, HIGH, place) and not muted[i]:
+            note = notes[noted]
+            note.event, note.series = i, series[i, int(item != flow)]
+            note.measure, note.actual = REPEATS, count
+            key = owned(players[i], note.series + np.uint64(REPEATS))
+            keep, learn = _outlier(known, state, place, marks[_slot(key, MARKS)], key, now, note)
+            noted += keep
+            # The first few to find an exploit must not show what is ordinary.
+            count = min(count, distribution.ceiling(known))
+        else:
+            state.events += 1
+        if learn and not unlearned[i]:
+            distribution.learn(known, count, now, LIGHT_TAIL)
+    return noted
+
+
+@compiled
+def _watch_crowds(
+    tables: Tables, events: Columns, notes: Rows, arrives: Bools, partitions: Bools
+) -> int:
+    _, watches, rhythms, _, _ = tables
+    series, rows, players, times, nows, _, partition_of, muted, unlearned = events
+    noted, held = 0, int(np.count_nonzero(partitions))
+    for i in range(len(arrives)):
+        held += not partitions[partition_of[i] % PARTITIONS]
+        partitions[partition_of[i] % PARTITIONS] = True
+        if not (arrives[i] and times[i] > 0) or rows[i, 0] == NOWHERE:
+            continue
+        flow, item, now = rows[i, 0], rows[i, 1], nows[i]
+        hour, present, weight = _hour(times[i], now), _hour(now, now), (not unlearned[i]) / held
+        for turn in range(2 if item == flow else 3):
+            row = STREAM if turn == 0 else item if turn == 1 else flow
             beat, state = rhythms[row], watches[row, CROWD]
-            if beat.hour != int(now / HOUR):
-                rhythm.turn(beat, int(now / HOUR))
-            elif beat.visitor == player and row != item:
+            if beat.hour != present:
+                rhythm.turn(beat, present)
+            elif beat.visitor == players[i] and row != item:
                 continue  # A basket of many items is one visit to their flow.
-            beat.visitor = player
-            if not unlearned[i]:
-                rhythm.count(beat, hour, 1 / held)
+            beat.visitor = players[i]
+            rhythm.count(beat, hour, weight)
             if hour < beat.hour or muted[i]:
                 continue
             beat.visitors += 1
             if row != STREAM and (state.open or 3 * beat.visitors > FEWEST_IN_A_CROWD):
                 note = notes[noted]
-                if _crowd(beat, rhythms[STREAM], held, state, now, note):
-                    note.event, note.series = i, series[i, int(row != flow)]
-                    noted += 1
+                note.event, note.series = i, series[i, int(row != flow)]
+                noted += _crowd(beat, rhythms[STREAM], held, state, now, note)
     return noted
+
+
+@compiled
+def _hour(time: float, now: float) -> int:
+    """A late event counts in its own hour, and one from the future in the present one."""
+    return int(min(time, now) / HOUR)
 
 
 @compiled

@@ -1,0 +1,114 @@
+import numpy as np
+
+from stream_gmm.columns.texts import Texts
+from stream_gmm.events.durations import DAY, HOUR
+from stream_gmm.events.roles import Role
+from stream_gmm.snapshots import dumps
+from support.incidents import Run, finders, flagged, gold, merged, play
+
+WEEK = play(7)
+
+
+def on_card(card, players, start=0, device=""):
+    events = gold(start + 600 * np.arange(len(players)), players, links=[device, card])
+    return flagged(events, shared=card, feature="card_id")
+
+
+def test_a_players_alerts_share_an_incident_until_three_hours_pass_without_one():
+    run = Run(merged(flagged(gold(np.array([0, 2.9, 5.8, 8.9]) * HOUR, "ann")), WEEK))
+    first, second = run.incidents()
+    ids = [first.incident_id] * 3 + [second.incident_id]
+    assert [alert.incident_id for alert in run.alerts] == ids
+    assert (first.alerts, first.player_ids, first.open) == (3, ["ann"], False)
+    assert first.money[0].money_out == 360
+
+
+def test_a_bot_in_shifts_is_one_incident_and_few_messages():
+    time = np.add.outer(np.arange(5) * DAY, np.arange(360) * 60).ravel()
+    run = Run(merged(flagged(gold(time, "bot"), feature="regularity"), WEEK))
+    [incident] = run.incidents()
+    assert (incident.alerts, len(incident.alert_ids), incident.major) == (1800, 100, True)
+
+
+def test_a_burst_is_published_as_it_opens_and_then_ever_less_often():
+    burst = flagged(merged(gold(np.arange(500) / 100, "tester")))
+    run = Run(*(burst.take(slice(i, i + 1)) for i in range(500)))
+    assert run.messages[0].alerts == 1
+    assert 10 < len(run.messages) < 40
+    assert sorted({each.revision for each in run.messages}) == [it.revision for it in run.messages]
+
+
+def test_an_exploits_alerts_are_its_own_even_those_from_before_it_was_certain():
+    run = Run(merged(WEEK, flagged(finders(5, players=236, amount=9000))))
+    [incident] = run.incidents()
+    assert (incident.kind, incident.alerts) == ("economy", 236)
+    assert {alert.incident_id for alert in run.alerts} == {incident.incident_id, *incident.merged}
+    assert incident.movement.total == 236 * 9000
+
+
+def test_a_bot_and_a_ring_stay_apart_from_an_exploit_of_their_item():
+    bot = flagged(gold(5 * DAY + np.arange(0, 3000, 200), "bot"), feature="hours_active")
+    events = merged(
+        WEEK, flagged(finders(5, amount=9000)), bot, on_card("c1", list("abc"), 5 * DAY + 700)
+    )
+    counts = {each.kind: each.alerts for each in Run(events).incidents()}
+    assert counts == {"economy": 40, "player": 15, "ring": 3}
+
+
+def test_accounts_on_one_card_are_a_ring_that_takes_in_their_earlier_alerts():
+    run = Run(merged(flagged(gold([0], "a")), on_card("c1", list("abcde"), 60)))
+    [ring] = run.incidents()
+    assert (ring.kind, ring.players, ring.alerts, ring.major) == ("ring", 5, 6, True)
+    assert ring.summary == '5 accounts linked through card_id "c1", with 6 alerts in 41 minutes'
+    assert ring.money[0].money_out == 6 * 120
+
+
+def test_rings_that_touch_merge_under_one_id_in_either_order():
+    def ring(first, second):
+        events = merged(on_card(first, list("abx")), on_card(second, list("cdx"), 2 * HOUR))
+        [incident] = Run(events).incidents()
+        assert (incident.players, incident.alerts, len(incident.shared)) == (5, 6, 2)
+        return incident.incident_id
+
+    assert ring("c1", "c2") == ring("c2", "c1")
+
+
+def test_any_alert_on_a_rings_card_joins_it_but_a_cafes_device_ties_nobody():
+    stray = flagged(gold([4000], "z", links=["", "c1"]))
+    cafe = flagged(gold([5000, 5001], ["m", "n"], links=["cafe", ""]))
+    incidents = Run(merged(on_card("c1", list("abc"), device="cafe"), stray, cafe)).incidents()
+    assert [(each.kind, each.players) for each in incidents] == [("ring", 4), *[("player", 1)] * 2]
+
+
+def test_both_sides_of_a_flagged_transfer_are_one_incident_and_its_money_counts_once():
+    sides = gold(
+        [0, 0], ["mule", "buyer"], counterparty=["buyer", "mule"], role=[Role.SENT, Role.RECEIVED]
+    )
+    [ring] = Run(flagged(merged(sides))).incidents()
+    assert (ring.players, ring.money[0].traded, ring.major) == (2, 120, False)
+
+
+def test_a_ring_that_comes_back_keeps_its_id_and_is_written_once():
+    run = Run(merged(play(12), on_card("c1", list("ab")), on_card("c1", list("cd"), 9 * DAY)))
+    [ring] = run.incidents()
+    assert (ring.players, ring.alerts) == (4, 4)
+
+
+def test_money_with_no_rate_ranks_by_how_many_ordinary_events_it_is_worth():
+    events = merged(WEEK, flagged(gold([DAY, 2 * DAY], ["a", "b"], amount=[1200, 120_000])))
+    small, large = Run(events).incidents()
+    assert small.at_stake == large.at_stake == 0
+    assert large.priority > 50 * small.priority > 0
+
+
+def test_a_forgotten_player_is_in_no_incident_and_no_state():
+    name, late = "finder-6.9-33", 6.9 * DAY
+    mule = flagged(gold([late, late + 1], ["x", "y"], counterparty="mule"), shared="mule")
+    events = merged(
+        WEEK, flagged(finders(6.9, amount=9000)), flagged(gold([late], "loner", "bow")), mule
+    )
+    run, names = Run(events), [name, "loner", "mule"]
+    assert all(each.encode() in dumps(run.tracker.state()) for each in names)
+    run.tracker.forget(Texts.of(names).keys)
+    assert not any(each.encode() in dumps(run.tracker.state()) for each in names)
+    assert sorted(each.kind for each in run.tracker.open()) == ["economy", "ring"]
