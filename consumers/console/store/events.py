@@ -18,6 +18,7 @@ from stream_gmm.monitoring.report.wording import moment
 from stream_gmm.settings import Settings
 
 from .database import Database, scalar
+from .flows import add_to_flows
 
 PARTNER = "counterparty"
 """The field under which trading partners are kept among the links."""
@@ -63,7 +64,9 @@ def add_events(db: Database, events: EventBatch, settings: Settings) -> None:
         *(events.partition.tolist(), events.offset.tolist(), repeat(now)),
         strict=False,
     )
+    last = scalar(db, "SELECT ifnull(max(rowid), 0) FROM events")
     db.executemany(f"INSERT OR IGNORE INTO events VALUES ({', '.join('?' * 13)})", rows)
+    add_to_flows(db, last)
     for field, values in {**links, PARTNER: partners}.items():
         firsts = dict(zip(zip(values[::-1], players[::-1], strict=True), times[::-1], strict=True))
         # A link in daily use is written once a day, which is enough to keep it from expiring.

@@ -1,5 +1,6 @@
 """Which accounts are tied together by a card, a device or a trade."""
 
+import json
 from datetime import datetime
 
 from pydantic import BaseModel
@@ -15,7 +16,8 @@ from .queue import MOST_COUNTED
 class Account(BaseModel):
     player_id: str
     verdict: Verdict | None
-    """The gravest among its incidents; None if it has none."""
+    """The gravest among its incidents; None if it has none. To have taken part in a movement of
+    the economy, such as a sale, counts only once that has been judged abuse."""
 
 
 class Link(BaseModel):
@@ -30,7 +32,8 @@ class Link(BaseModel):
 
 def account(db: Database, player: str) -> Account:
     query = """SELECT verdict FROM mentions CROSS JOIN incidents USING (incident_id)
-        WHERE value = ? AND member ORDER BY verdict = 'honest', verdict LIMIT 1"""
+        WHERE value = ? AND member AND (kind != 'economy' OR verdict = 'abuse')
+        ORDER BY verdict = 'honest', verdict LIMIT 1"""
     return Account(player_id=player, verdict=scalar(db, query, player))
 
 
@@ -67,6 +70,8 @@ def users_of(db: Database, value: str, limit: int, skip: int = 0) -> list[str]:
     return column(db, query, value, limit, skip)
 
 
-def has_used(db: Database, player: str, value: str) -> bool:
-    query = "SELECT 1 FROM links INDEXED BY links_by_player WHERE player = ? AND value = ?"
-    return bool(scalar(db, query, player, value))
+def used_by(db: Database, player: str, values: list[str]) -> list[str]:
+    """Which of these cards, devices and partners."""
+    query = """SELECT DISTINCT value FROM links INDEXED BY links_by_player
+        WHERE player = ? AND value IN (SELECT value FROM json_each(?))"""
+    return column(db, query, player, json.dumps(values))

@@ -16,6 +16,8 @@ from .database import Database, column, scalar
 MOST_COUNTED = 10_000
 """Counting and searching stop here, which bounds a page's time however much is stored."""
 _SHORTEST_PREFIX = 4
+_MAJOR_DOLLARS = 1000
+"""Added for a bot, a large ring or an exploit, which does more harm than the money so far."""
 _EVEN_ODDS = 1e-4
 """The p-value at which an incident's money counts half."""
 
@@ -25,7 +27,8 @@ def urgency(incident: Incident) -> float:
 
     Each alert adds a dollar, so that incidents which moved no money are ranked too.
     """
-    return (incident.priority + incident.alerts) / (1 + incident.p_value / _EVEN_ODDS)
+    stake = incident.priority + incident.alerts + _MAJOR_DOLLARS * incident.major
+    return stake / (1 + incident.p_value / _EVEN_ODDS)
 
 
 class Filters(BaseModel, allow_inf_nan=False, str_strip_whitespace=True):

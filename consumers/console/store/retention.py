@@ -8,7 +8,7 @@ from stream_gmm.settings.console import ConsoleSettings
 from .database import Database, transaction
 
 _OF_INCIDENTS = ("incidents", "parts", "merges", "alerts", "mentions", "forecasts", "labels")
-_OF_EVENTS = ("events", "links")
+_OF_EVENTS = ("events", "flows", "links")
 _AT_ONCE = 2000
 
 

@@ -71,6 +71,14 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_age ON events (stored);
 
+-- The events of each hour. The empty item stands for all of a flow.
+CREATE TABLE flows (
+    type TEXT NOT NULL, currency TEXT NOT NULL, item TEXT NOT NULL, hour INTEGER NOT NULL,
+    events INTEGER NOT NULL, total REAL NOT NULL, stored REAL NOT NULL,
+    PRIMARY KEY (type, currency, item, hour)
+) WITHOUT ROWID;
+CREATE INDEX flows_by_age ON flows (stored);
+
 -- Each card, device or trading partner that a player has used.
 CREATE TABLE links (
     value TEXT NOT NULL, field TEXT NOT NULL, player TEXT NOT NULL,

@@ -6,20 +6,23 @@ from functools import partial
 from pydantic import BaseModel, Field
 
 from stream_gmm.detection.alerts import Alert
+from stream_gmm.events.durations import DAY
 
 from ..store.database import Database
 from ..store.events import Event, events_of, first_seen
+from ..store.flows import Hour, hours_of, part_in
 from ..store.forecasts import Forecast, forecast_of
 from ..store.incidents import alert_of, alert_times, alerts_of, count_alerts, members
-from ..store.links import Link, has_used, links_of
+from ..store.links import Link, links_of, used_by
 from ..store.queue import Queue, incidents_of
 from .habits import SAMPLE, Habits, habits
 from .listing import Case, Paged, cases, paged
 
 _BEFORE, _DURING, _AFTER = 10, 40, 5
 """How many of the player's events are listed."""
-_ALERTS, _ACCOUNTS, _OTHERS = 10, 20, 5
-MOST_CHARTED = 20_000
+_ALERTS, _ACCOUNTS, _OTHERS = 10, 100, 5
+_DAYS_BEFORE = 3
+_MOST_CHARTED = 20_000
 _INSTANT = 1e-3
 """A margin for the rounding of times, in seconds."""
 
@@ -30,6 +33,9 @@ class Member(BaseModel):
     alerts: int
     shares: list[str]
     """Which of the values that tie the ring together this account has used."""
+    events: int | None
+    total: float | None
+    """In an economy incident, its stored events of what moved, and their sum."""
 
 
 class Suspect(BaseModel):
@@ -60,6 +66,8 @@ class IncidentView(BaseModel):
     alerts: Paged[Alert]
     accounts: Paged[Member]
     player: Suspect | None
+    flow: list[Hour]
+    """For an economy incident, what moved, from some days before it to a day after."""
     alert_times: list[float] = Field(exclude=True)
 
 
@@ -74,30 +82,45 @@ def incident_view(
     def some_members(limit: int, skip: int) -> list[Member]:
         return [_member(db, case, player) for player in members(db, name, limit, skip)]
 
+    listed = paged(some_members, accounts, _ACCOUNTS)
+    listed.items.sort(key=lambda each: (-(each.total or 0), -each.alerts))
+    start, end = _span(case)
+    before = max(_DAYS_BEFORE * DAY, end - start)
+
     return IncidentView(
         incident=case,
         previous=previous,
         next=following,
         alert=alert,
         alerts=paged(partial(alerts_of, db, name), alerts, _ALERTS),
-        accounts=paged(some_members, accounts, _ACCOUNTS),
+        accounts=listed,
+        flow=hours_of(db, case.movement, start - before, end + DAY) if case.movement else [],
         player=_suspect(db, case, alert.player_id, zone) if alert and alert.player_id else None,
-        alert_times=alert_times(db, name, MOST_CHARTED) if case.kind == "ring" else [],
+        alert_times=alert_times(db, name, _MOST_CHARTED) if case.kind == "ring" else [],
     )
 
 
+def _span(case: Case) -> tuple[float, float]:
+    if not (case.start and case.end):
+        return 0, 0
+    return case.start.timestamp() - _INSTANT, case.end.timestamp() + _INSTANT
+
+
 def _member(db: Database, case: Case, player: str) -> Member:
+    movement = case.movement
+    events, total = part_in(db, movement, player, *_span(case)) if movement else (None, None)
     return Member(
         player_id=player,
         first_seen=first_seen(db, player),
         alerts=count_alerts(db, case.incident_id, player),
-        shares=[each.value for each in case.shared if has_used(db, player, each.value)],
+        shares=used_by(db, player, [each.value for each in case.shared]),
+        events=events,
+        total=total,
     )
 
 
 def _suspect(db: Database, case: Case, player: str, zone: tzinfo) -> Suspect:
-    start = case.start.timestamp() - _INSTANT if case.start else 0
-    end = case.end.timestamp() + _INSTANT if case.end else 0
+    start, end = _span(case)
     before = events_of(db, player, SAMPLE, before=start)
     during = events_of(db, player, SAMPLE // 2, since=start, before=end, latest_first=False)
     after = events_of(db, player, _AFTER, since=end, latest_first=False)

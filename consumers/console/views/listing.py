@@ -1,6 +1,7 @@
 """The queue, and lists that come a page at a time."""
 
 from collections.abc import Callable, Iterable
+from datetime import tzinfo
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel
@@ -8,11 +9,12 @@ from pydantic import BaseModel
 from stream_gmm.detection.feedback import Verdict
 from stream_gmm.incidents.incident import Incident
 
+from ..store.calendar import Day, calendar
 from ..store.database import Database, scalar
 from ..store.events import events_of
 from ..store.incidents import incident
 from ..store.links import account, users_of
-from ..store.queue import Queue, Total, urgency
+from ..store.queue import Filters, Queue, Total, urgency
 from ..store.verdicts import Judgement, history
 
 T = TypeVar("T")
@@ -60,17 +62,21 @@ def cases(db: Database, incident_ids: Iterable[str]) -> Iterable[Case]:
 class QueueView(BaseModel):
     incidents: Paged[Case]
     totals: dict[str, Total]
+    calendar: list[Day]
+    """Under the verdict, whatever the other filters. A search has none."""
     search_was_cut: bool
     is_player: bool
     is_link: bool
     """Whether the search is exactly a player's id, or a card's or a device's."""
 
 
-def queue_view(db: Database, queue: Queue, search: str, page: int) -> QueueView:
+def queue_view(db: Database, filters: Filters, zone: tzinfo, page: int) -> QueueView:
+    queue, search = Queue(db, filters, zone), filters.q
     is_player = bool(search and (events_of(db, search, 1) or account(db, search).verdict))
     return QueueView(
         incidents=paged(lambda limit, skip: cases(db, queue.ids(limit, skip)), page),
         totals=queue.totals(),
+        calendar=[] if search else calendar(db, filters.verdict, zone),
         search_was_cut=queue.search_was_cut,
         is_player=is_player,
         is_link=not is_player and bool(users_of(db, search, 1)),

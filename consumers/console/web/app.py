@@ -15,6 +15,7 @@ from stream_gmm.monitoring.report import rendering, wording
 from stream_gmm.settings.console import ConsoleSettings
 
 from ...http.server import serving
+from ..store.calendar import MOST_A_DAY
 from ..store.queue import MOST_COUNTED
 from ..views.player import MOST_LISTED
 from . import charts, context, guards, reading, writing
@@ -58,6 +59,7 @@ def _add_templates(app: Flask) -> None:
         "link": context.link,
         "zone": context.zone,
         "LONGEST_NOTE": writing.LONGEST_NOTE,
+        "MOST_A_DAY": MOST_A_DAY,
         "MOST_COUNTED": MOST_COUNTED,
         "MOST_LISTED": MOST_LISTED,
     }

@@ -9,18 +9,19 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from stream_gmm.columns.arrays import Floats
+from stream_gmm.columns.arrays import Bools, Floats
 from stream_gmm.detection.alerts import Alert
-from stream_gmm.events.durations import MINUTE
-from stream_gmm.incidents.incident import Movement
+from stream_gmm.events.durations import HOUR, MINUTE
+from stream_gmm.incidents.incident import Incident, Movement
 from stream_gmm.monitoring.report.drawing import Ticks, bars, dots, draw, round_ticks, steps
 from stream_gmm.monitoring.report.time_charts import calendar_ticks
 from stream_gmm.monitoring.report.timeline import BAR_SECONDS
 from stream_gmm.monitoring.report.wording import brief, moment, percent, span
 
 from ..store.events import Event
+from ..store.flows import Hour
 
-_BARS = 60
+_AMOUNT_BARS, _MOST_BARS = 60, 110
 _SLIGHT = 0.01
 """A component with less weight than this does not widen the axis."""
 _NARROWEST = 1e-6
@@ -45,7 +46,7 @@ def expected_amounts(alert: Alert, events: Sequence[Event]) -> Markup | None:
         n.mean + 3 * side * n.stdev for weight, n in mixture if weight > _SLIGHT for side in (-1, 1)
     ]
     low, high = min([amount, *own, *reach]) - 0.2, max([amount, *own, *reach]) + 0.2
-    edges = np.linspace(low, high, _BARS + 1)
+    edges = np.linspace(low, high, _AMOUNT_BARS + 1)
     seen = np.histogram(own, edges)[0] / max(len(own), 1)
     parts = [weight * np.diff([normal.cdf(edge) for edge in edges]) for weight, normal in mixture]
     middles, whole = (edges[1:] + edges[:-1]) / 2, np.sum(parts, axis=0)
@@ -85,20 +86,35 @@ class Counts(NamedTuple):
     """What one bar covers."""
 
 
-def counts_over_time(times: Sequence[float], flagged: Sequence[float], zone: tzinfo) -> Counts:
-    first, last = min(times), max(times)
-    width = next(each for each in BAR_SECONDS if each >= max((last - first) / _BARS, MINUTE))
-    start = first - (first + _offset(first, zone)) % width
-    edges = start + width * np.arange(-1, max((last - start) // width + 3, 10))
-    every, some = (np.histogram(each, edges)[0] for each in (times, flagged))
-    traces = [bars("events", edges[:-1], width, every), bars("flags", edges[:-1], width, some)]
-    heights = round_ticks(0, max(5, every.max()), brief)
-    return Counts(draw(traces, _time_ticks(edges[0], edges[-1], zone), heights), span(width))
+def flow_over_time(hours: Sequence[Hour], incident: Incident, by_sum: bool, zone: tzinfo) -> Counts:
+    assert incident.start and incident.end
+    times = np.array([each.start.timestamp() for each in hours])
+    during = (times > incident.start.timestamp() - HOUR) & (times <= incident.end.timestamp())
+    sizes = np.array([each.total if by_sum else each.events for each in hours], np.float64)
+    return _bars_over_time(times, sizes, during, HOUR, zone)
+
+
+def alerts_over_time(times: Sequence[float], zone: tzinfo) -> Counts:
+    ones = np.ones(len(times))
+    return _bars_over_time(np.array(times), ones, ones > 0, MINUTE, zone)
 
 
 def events_over_time(events: Sequence[Event], zone: tzinfo) -> Counts:
-    flagged = [each.time.timestamp() for each in events if each.alert_id]
-    return counts_over_time([each.time.timestamp() for each in events], flagged, zone)
+    times, flagged = np.array([(each.time.timestamp(), bool(each.alert_id)) for each in events]).T
+    return _bars_over_time(times, np.ones(len(times)), flagged > 0, MINUTE, zone)
+
+
+def _bars_over_time(
+    times: Floats, sizes: Floats, marked: Bools, finest: int, zone: tzinfo
+) -> Counts:
+    first, last = times.min(), times.max()
+    width = next(each for each in BAR_SECONDS if each >= max((last - first) / _MOST_BARS, finest))
+    start = first - (first + _offset(first, zone)) % width
+    edges = start + width * np.arange(-1, max((last - start) // width + 3, 10))
+    every, some = (np.histogram(times, edges, weights=each)[0] for each in (sizes, sizes * marked))
+    traces = [bars("events", edges[:-1], width, every), bars("flags", edges[:-1], width, some)]
+    heights = round_ticks(0, max(5, every.max()), brief)
+    return Counts(draw(traces, _time_ticks(edges[0], edges[-1], zone), heights), span(width))
 
 
 def telling_currency(events: Sequence[Event]) -> str | None:
@@ -107,18 +123,15 @@ def telling_currency(events: Sequence[Event]) -> str | None:
     return mode(each.currency for each in telling)
 
 
-def movement_over_time(movement: Movement, since: float, zone: tzinfo) -> Markup:
-    """What was seen, in orange from the incident's start, under what was expected."""
+def movement_over_time(movement: Movement, zone: tzinfo) -> Markup:
     rows = [(p.start.timestamp(), p.end.timestamp(), p.actual, p.expected) for p in movement.series]
     starts, ends, actual, expected = np.array(rows).T
-    during: Floats = 1.0 * (ends > since)
     traces = [
-        bars("events", starts, ends - starts, actual * (1 - during)),
-        bars("flags", starts, ends - starts, actual * during),
+        bars("flags", starts, ends - starts, actual),
         steps("expected", np.append(starts, ends[-1]), expected),
     ]
     heights = round_ticks(0, max(*actual, *expected) or 1, brief)
-    return draw(traces, _time_ticks(starts[0], ends[-1], zone), heights, width=960)
+    return draw(traces, _time_ticks(starts[0], ends[-1], zone), heights)
 
 
 def _log_ticks(low: float, high: float) -> Ticks:

@@ -11,7 +11,7 @@ from flask import current_app, g, request, url_for
 from pydantic import AwareDatetime, BaseModel, Field
 
 from ..store.database import Database, connect
-from ..store.queue import Filters, Queue
+from ..store.queue import Filters
 
 Model = TypeVar("Model", bound=BaseModel)
 Page = Annotated[int, Field(ge=1, le=10**9)]
@@ -50,10 +50,6 @@ def close_database(_: BaseException | None) -> None:
 def arguments(model: type[Model]) -> Model:
     """The query string, checked. A form sends its empty fields too, which count as not given."""
     return model.model_validate({name: value for name, value in request.args.items() if value})
-
-
-def queue() -> Queue:
-    return Queue(database(), arguments(Filters), zone())
 
 
 def filtered_url(endpoint: str, **values: Any) -> str:

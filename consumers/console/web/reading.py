@@ -13,8 +13,7 @@ from ..views.incident import incident_view
 from ..views.listing import Case, case, cases, queue_view
 from ..views.player import link_view, player_view
 from ..views.status import status_view
-from . import context
-from .context import Place, arguments, database, zone
+from .context import Place, arguments, database, store_path, zone
 from .export import csv_lines
 
 routes = Blueprint("pages", __name__)
@@ -23,7 +22,7 @@ routes = Blueprint("pages", __name__)
 @routes.get("/incidents")
 def incidents() -> Response:
     filters = arguments(Filters)
-    view = queue_view(database(), context.queue(), filters.q, arguments(Place).page)
+    view = queue_view(database(), filters, zone(), arguments(Place).page)
     return _answer("queue.html", view, filters=filters)
 
 
@@ -31,7 +30,8 @@ def incidents() -> Response:
 def incident(incident_id: str) -> Response:
     at, found = arguments(Place), find(incident_id)
     pages = at.alerts_page, at.accounts_page
-    view = incident_view(database(), found, context.queue(), zone(), at.alert, *pages)
+    queue = Queue(database(), arguments(Filters), zone())
+    view = incident_view(database(), found, queue, zone(), at.alert, *pages)
     return _answer("incident.html", view)
 
 
@@ -57,7 +57,7 @@ def status() -> Response:
 
 @routes.get("/incidents.csv")
 def export() -> Response:
-    path, filters, reader = context.store_path(), arguments(Filters), zone()
+    path, filters, reader = store_path(), arguments(Filters), zone()
 
     def lines() -> Iterator[str]:
         with connect(path) as db:
@@ -68,7 +68,7 @@ def export() -> Response:
 
 @routes.get("/feedback.jsonl")
 def feedback() -> Response:
-    path = context.store_path()
+    path = store_path()
 
     def lines() -> Iterator[str]:
         with connect(path) as db:

@@ -18,7 +18,7 @@ Ticks = dict[float, str]
 Trace = tuple[str, Floats, Floats]
 """A CSS class, and x and y. A line breaks where y is NaN."""
 
-WIDTH, _HEIGHT = 480, 220
+_WIDTH, _HEIGHT = 480, 220
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 22, 10, 26
 """Margins. All these lengths are in points, of which Matplotlib has 72 to the inch."""
 _SETTINGS: Any = {"svg.fonttype": "none", "path.simplify": False}
@@ -27,16 +27,16 @@ _one_at_a_time = Lock()
 """Matplotlib's settings and fonts are shared by all threads."""
 
 
-def draw(traces: Sequence[Trace], x_ticks: Ticks, y_ticks: Ticks, width: int = WIDTH) -> Markup:
+def draw(traces: Sequence[Trace], x_ticks: Ticks, y_ticks: Ticks) -> Markup:
     """The vertical axis runs from the first tick to the last."""
     # Importing takes a third of a second, which a worker whose page nobody opens is spared.
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     with _one_at_a_time, rc_context(_SETTINGS), io.StringIO() as svg:
-        figure = Figure(figsize=(width / 72, _HEIGHT / 72), frameon=False)
-        area = np.array([_LEFT, _BOTTOM, width - _LEFT - _RIGHT, _HEIGHT - _BOTTOM - _TOP])
-        axes = figure.add_axes(tuple(area / [width, _HEIGHT, width, _HEIGHT]), frameon=False)
+        figure = Figure(figsize=(_WIDTH / 72, _HEIGHT / 72), frameon=False)
+        area = np.array([_LEFT, _BOTTOM, _WIDTH - _LEFT - _RIGHT, _HEIGHT - _BOTTOM - _TOP])
+        axes = figure.add_axes(tuple(area / [_WIDTH, _HEIGHT, _WIDTH, _HEIGHT]), frameon=False)
         for role, x, y in traces:
             axes.plot(x, y, gid=_CLASS + role, clip_on=False)
         axes.set(xmargin=0.01, ylim=(min(y_ticks), max(y_ticks)), axisbelow=True)

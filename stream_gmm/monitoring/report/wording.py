@@ -1,6 +1,6 @@
 """Numbers and times as a reader would say them."""
 
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 
 from ...events.durations import DAY, HOUR, MINUTE, WEEK
 from ...incidents.incident import Incident
@@ -93,7 +93,7 @@ def moment(seconds: float) -> datetime:
     return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=held)
 
 
-def day(when: datetime) -> str:
+def day(when: date) -> str:
     return f"{when.day} {when:%b %Y}"
 
 

@@ -108,10 +108,35 @@ def test_a_ring_shows_which_account_used_what(console):
 
 
 def test_an_economy_incident_with_no_alerts_shows_its_flow_over_time(console):
-    movement = make_movement(110, 130, 9000)
-    console.add(make_incident("e", kind="economy", alerts=0, start=1200, movement=movement))
-    chart = re.search('id="movement".*?</svg>', console.client.get("/incidents/e").text, re.S)[0]
-    assert all(part in chart for part in ("chest, reward, GOLD", '"expected"', "10k", "00:15"))
+    flow = {"type": "reward", "currency": "GOLD", "event_id": ["1", "2", "3", "4", "4", "5"]}
+    console.add_events(
+        player=["ann", "ann", "bob", "bob", "bob", "bob"],
+        time=START + np.array([-2 * HOUR, 1200, 1300, 1400, 1400, 1500]),
+        item=["chest"] * 5 + ["quest"],
+        amount=[120, 9000, 9000, 9000, 9000, 5],
+        **flow,
+    )
+    movement, players = make_movement(110, 130, 9000), ["ann", "bob"]
+    console.add(
+        make_incident(
+            "e",
+            kind="economy",
+            alerts=0,
+            start=1200,
+            end=1800,
+            movement=movement,
+            player_ids=players,
+        )
+    )
+
+    view = console.get("/incidents/e")
+    assert [(each["events"], each["total"]) for each in view["flow"]] == [(1, 120), (3, 27_000)]
+    accounts = [(a["player_id"], a["events"], a["total"]) for a in view["accounts"]["items"]]
+    assert accounts == [("bob", 2, 18_000), ("ann", 1, 9000)]
+    page = console.client.get("/incidents/e").text
+    assert re.search(
+        'id="flow".*GOLD per hour.*30k.*id="movement".*00:15.*10k.*"expected"', page, re.S
+    )
 
 
 @pytest.mark.parametrize("amount", [None, 0, -5, 1e-300, 1e300])

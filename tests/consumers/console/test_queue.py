@@ -44,9 +44,22 @@ def test_filters_search_and_order(three, query, expected):
 
 def test_an_exploit_in_a_games_own_currency_is_not_ranked_last(three):
     gold = [{"currency": "GOLD", "money_in": 0, "money_out": 1.9e6, "traded": 0}]
-    three.add(make_incident("exploit", kind="economy", dollars=0, money=gold, priority=400))
+    three.add(
+        make_incident("exploit", kind="economy", dollars=0, money=gold, priority=1, major=True)
+    )
     assert three.queue()[0] == "exploit"
     assert "1,900,000 GOLD" in three.client.get("/").text
+
+
+def test_the_calendar_counts_each_days_incidents_whatever_a_stray_date_says(three):
+    three.add(make_incident("stray", start=900 * 365 * DAY), make_incident("more", start=DAY + 9))
+    days = three.get("/incidents")["calendar"]
+    assert [(each["day"], *each["incidents"].values()) for each in days[-3:]] == [
+        ("2026-03-01", 1, 0, 0),
+        ("2026-03-02", 2, 0, 0),
+        ("2026-03-03", 0, 1, 0),
+    ]
+    assert "kind=ring&amp;since=2026-03-03&amp;until=2026-03-03" in three.client.get("/").text
 
 
 def test_days_and_times_are_those_of_the_readers_zone(three):

@@ -102,7 +102,7 @@ def test_events_expire_first_then_incidents_and_a_verdict_only_once_it_is_sent(
 
     monkeypatch.setattr(retention, "_AT_ONCE", 1)
     assert after(29) == everything
-    assert after(31) == everything - {"events", "links"}
+    assert after(31) == everything - {"events", "flows", "links"}
     console.get("/incidents/ring")
     assert after(91) == {"verdicts"}
     with connect(console.path) as db:

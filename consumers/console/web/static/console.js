@@ -2,7 +2,7 @@
 
 const CHECK_MS = 10000;
 const one = (selector) => document.querySelector(selector);
-const boxes = [...document.querySelectorAll("#queue tbody input[type=checkbox]")];
+const boxes = [...document.querySelectorAll("#list tbody input[type=checkbox]")];
 
 function showSelection() {
   const chosen = boxes.filter((box) => box.checked).length;
