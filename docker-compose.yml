@@ -62,7 +62,7 @@ services:
   # More than one churn horizon of history, and then events as they happen.
   simulator:
     <<: *stream-gmm
-    command: simulate --topic --live --players 100000 --days 40
+    command: simulate --topic --live --players 12000 --days 40
 
   daemon:
     <<: *stream-gmm
@@ -81,6 +81,31 @@ services:
         - python
         - -c
         - import urllib.request; urllib.request.urlopen("http://127.0.0.1:9464/-/healthy")
+
+  # Sign in as `analyst`. The password: docker compose exec console cat console/password
+  console:
+    <<: *stream-gmm
+    restart: unless-stopped
+    # Inside a container it must listen beyond loopback, and so it needs a user.
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        umask 077
+        test -s console/password || python -c "import secrets; print(secrets.token_hex(12))" > console/password
+        export STREAM_GMM_CONSOLE__USERS__ANALYST="$$(cat console/password)"
+        exec stream-gmm console
+    volumes:
+      - console:/home/stream-gmm/console
+      - snapshots:/home/stream-gmm/snapshots:ro
+    ports:
+      - 127.0.0.1:9465:9465
+    healthcheck:
+      <<: *patience
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request; urllib.request.urlopen("http://127.0.0.1:9465/-/healthy")
 
   prometheus:
     image: prom/prometheus:v3.5.0
@@ -134,6 +159,7 @@ services:
 
 volumes:
   kafka:
+  console:
   snapshots:
   prometheus:
   alertmanager:

@@ -6,6 +6,7 @@ import time
 from base64 import b64encode
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import Self
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -118,17 +119,25 @@ class Monitor:
         return [render_status(self._vitals(page), sections).encode()]
 
     def _vitals(self, page: Page | None) -> Vitals:
-        kafka, daemon = self._settings.kafka, self._daemon
-        return Vitals(
-            source=f"the topic {kafka.topic} at {kafka.bootstrap_servers}" if daemon else "the log",
+        vitals = Vitals(
+            source="the log",
             trouble=self._unreadiness(),
             standing_by=page is None,
             warmup_progress=page.status.warmup_progress if page else 0,
             uptime=self._activity.uptime,
             silence=self._activity.silence,
             last_event=self._activity.last_event,
-            lag=sum(daemon.lag.values()) if daemon and daemon.lag else None,
             recent=self._activity.recent,
+        )
+        if not (daemon := self._daemon):
+            return vitals
+        kafka = self._settings.kafka
+        return replace(
+            vitals,
+            source=f"the topic {kafka.topic} at {kafka.bootstrap_servers}",
+            lag=sum(daemon.lag.values()) if daemon.lag else None,
+            uncommitted=daemon.uncommitted,
+            unusable_topics=tuple(name for name, down in daemon.unusable_topics.items() if down),
         )
 
     def _stall(self) -> str:

@@ -1,15 +1,20 @@
 """What can be known of the Compose stack without a Docker engine."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
+from base64 import b64encode
+from pathlib import Path
+from urllib.request import Request
 
 import pytest
 import yaml
 
 from stream_gmm.settings import Settings
-from support.command import ROOT, stream_gmm
+from support.command import COMMAND, ROOT, environment, free_port, stream_gmm
+from support.http import get
 from support.programs import program
 
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
@@ -26,7 +31,7 @@ def test_images_are_pinned_and_nothing_runs_as_root():
 
 def test_every_server_is_published_on_loopback_only_and_has_a_health_check():
     servers = [service for service in SERVICES.values() if "ports" in service]
-    assert len(servers) == 5
+    assert len(servers) == 6
     for service in servers:
         assert all(port.startswith("127.0.0.1:") for port in service["ports"])
         assert service["healthcheck"]["test"]
@@ -49,6 +54,31 @@ def test_the_services_agree_with_the_default_settings():
     assert daemon["ports"] == [f"127.0.0.1::{settings.http.port}"]  # A fixed port cannot scale.
     assert daemon["volumes"] == [f"snapshots:{home}/{settings.snapshots.directory}"]
     assert f"--topic {settings.kafka.topic} " in SERVICES["topic"]["command"]
+
+
+def test_the_consoles_command_makes_a_password_that_lasts_and_signs_in(tmp_path):
+    service = SERVICES["console"]
+    assert service["ports"] == ["127.0.0.1:{0}:{0}".format(Settings().console.port)]
+    (tmp_path / "console").mkdir()
+    variables = environment(
+        console__port=0,
+        console__store=re.search(r"CONSOLE__STORE=(\S+)", DOCKERFILE)[1],
+        kafka__bootstrap_servers=f"127.0.0.1:{free_port()}",
+    )
+    variables["PATH"] = f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"
+    command, passwords = [*service["entrypoint"], service["command"][0].replace("$$", "$")], set()
+    for _ in range(2):
+        with subprocess.Popen(
+            command, cwd=tmp_path, env=variables, stdout=subprocess.PIPE
+        ) as shell:
+            try:
+                url = re.search(rb"http://\S+", shell.stdout.readline())[0].decode()
+                passwords.add(password := (tmp_path / "console/password").read_text().strip())
+                signed = {"Authorization": b"Basic " + b64encode(f"analyst:{password}".encode())}
+                assert [get(each)[0] for each in (url, Request(url, headers=signed))] == [401, 200]
+            finally:
+                shell.terminate()
+    assert len(passwords) == 1
 
 
 def test_the_simulator_knows_the_options_that_it_is_given():

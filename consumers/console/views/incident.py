@@ -79,6 +79,9 @@ def incident_view(
     alert = alert_of(db, name, alert_id)
     previous, following = queue.neighbours(name)
 
+    # No one player stands for a movement of the economy, unless their alert was asked for.
+    player = alert.player_id if alert and (alert_id or case.kind != "economy") else None
+
     def some_members(limit: int, skip: int) -> list[Member]:
         return [_member(db, case, player) for player in members(db, name, limit, skip)]
 
@@ -95,7 +98,7 @@ def incident_view(
         alerts=paged(partial(alerts_of, db, name), alerts, _ALERTS),
         accounts=listed,
         flow=hours_of(db, case.movement, start - before, end + DAY) if case.movement else [],
-        player=_suspect(db, case, alert.player_id, zone) if alert and alert.player_id else None,
+        player=_suspect(db, case, player, zone) if player else None,
         alert_times=alert_times(db, name, _MOST_CHARTED) if case.kind == "ring" else [],
     )
 

@@ -46,6 +46,9 @@ class Vitals:
     """The event time of the last event that was read."""
     lag: int | None = None
     """Records that wait on this worker's partitions; None where that is not known."""
+    uncommitted: int = 0
+    """How many of them a producer's open transaction holds back."""
+    unusable_topics: tuple[str, ...] = ()
     recent: Recent = field(default_factory=Recent)
 
     def conditions(self) -> list[Condition]:
@@ -62,9 +65,14 @@ class Vitals:
         if self.standing_by:
             return
         yield from self._unjudged()
+        for topic in self.unusable_topics:
+            cause = f"Alerts go on, but the topic {topic} cannot be used. The log has the cause."
+            yield Condition("waiting", "Going on without a topic", cause)
         silence = self.uptime if self.silence is None else self.silence
         if self.lag and self.lag > max(_ORDINARY_LAG, self.recent.per_second):
             cause = f"{count(self.lag)} records have not been read yet, so alerts are late."
+            if self.uncommitted:
+                cause += f" A producer's open transaction holds back {count(self.uncommitted)}."
             yield Condition("waiting", "Behind", cause)
         if self.silence is None or silence > _SILENT_SECONDS:
             cause = f"No record has been read from {self.source} for {duration(silence)}."

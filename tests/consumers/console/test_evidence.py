@@ -102,8 +102,8 @@ def test_a_ring_shows_which_account_used_what(console):
     console.add(make_alert("r", "bob", offset=2))
     accounts = console.get("/incidents/r")["accounts"]["items"]
     assert [(each["shares"], each["alerts"]) for each in accounts] == [
-        (["c1"], 0),
         (["c1", "c2"], 1),
+        (["c1"], 0),
     ]
 
 

@@ -84,6 +84,13 @@ def test_lag_is_always_shown_and_leads_once_it_is_more_than_a_batch(feed, daemon
     assert re.match("Healthy .* Lag 7 records", feed(300))
     daemon.lag = {0: 30_000, 1: 4}
     assert feed(1).startswith("Behind 30,004 records")
+    daemon.uncommitted = 2915
+    assert "open transaction holds back 2,915" in feed(1)
+
+
+def test_a_topic_that_the_worker_does_without_is_named(feed, daemon):
+    daemon.unusable_topics = {"incidents": True, "feedback": False}
+    assert re.match("Going on without a topic .* incidents cannot be used. [^:]* Last", feed(300))
 
 
 def test_with_no_broker_the_page_names_the_product_and_the_broker(group):
