@@ -64,6 +64,7 @@ class Summary:
             "Against the labels": _figures(self._backtest.result()) if self._backtest else [],
             "Worst incidents": [_incident(each) for each in self._worst[:_SHOWN]],
             "Segments that spend most": [_segment(segment) for segment in segments],
+            "Churn": _churn(status),
         }
         return "\n\n".join(
             "\n  ".join(map(printable, [title, *lines]))
@@ -80,7 +81,7 @@ def _counts(tally: Tally, status: Status) -> list[str]:
         ("rejected", tally.rejected.total(), reasons),
     ]
     occasional = [
-        ("duplicates", tally.duplicates, "repeats of an event id, counted once"),
+        ("duplicates", tally.duplicates, "counted before, or erased"),
         ("skipped", tally.skipped, "left out by the filter"),
         ("evicted", status.evictions, "idle players forgotten; see players.max_players"),
     ]
@@ -100,6 +101,15 @@ def _money(status: Status) -> list[str]:
     if unrated := [name for name in status.unrated_currencies if name != unit]:
         lines.append(f"Left out of spend, with no rate in currencies.rates: {', '.join(unrated)}")
     return lines
+
+
+def _churn(status: Status) -> list[str]:
+    if status.churn_rate is None:
+        return []
+    active = sum(each.active_players for each in status.segments)
+    at_risk = sum(each.revenue_at_risk or 0 for each in status.segments)
+    money = f"{at_risk:,.0f} {status.unit.name}".strip()
+    return [f"{status.churn_rate:.0%} of {active:,.0f} active players may leave; {money} is at risk"]
 
 
 def _figures(result: BacktestResult) -> list[str]:

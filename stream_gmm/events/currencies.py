@@ -15,6 +15,7 @@ from .rates import Rank, Rates
 _log = logging.getLogger(__name__)
 
 _MAX_COUNTED = 512
+_MOST_NAMED = 20
 _UNNAMED = 0
 
 
@@ -45,7 +46,7 @@ class Currencies:
     @property
     def unrated(self) -> tuple[str, ...]:
         """The real currencies in the stream that have no rate."""
-        return tuple(name for name in self._places if name and self._is_unrated(name))
+        return tuple(each for each in self._places if each and self._rates.rank(each) == Rank.UNRATED)
 
     def convert(self, events: EventBatch) -> EventBatch:
         named, codes = events.currency.distinct()
@@ -55,9 +56,6 @@ class Currencies:
         _count_uses(places, self._uses, self._counted_rates, rates, not self._rates.default)
         return replace(events, dollars=events.amount * rates)
 
-    def _is_unrated(self, name: str) -> bool:
-        return self._rates.rank(name) == Rank.UNRATED
-
     def _place(self, name: str) -> int:
         """Where the currency's uses are counted. Those that find no room share a last place."""
         if name in self._places:
@@ -65,13 +63,20 @@ class Currencies:
         if len(self._places) < (_MAX_COUNTED if self._rates.rank(name) else _MAX_COUNTED // 2):
             self._counted_rates[len(self._places)] = self._rates.dollars(name)
             self._places[name] = len(self._places)
-            if self._is_unrated(name) and name not in self._named:
-                self._named.add(name)
-                _log.warning(
-                    "a real currency has no rate, so it cannot be added to others",
-                    extra={"currency": name, "remedy": "give it one in currencies.rates"},
-                )
+            self._mention(name)
         return self._places.get(name, _MAX_COUNTED)
+
+    def _mention(self, name: str) -> None:
+        rank = self._rates.rank(name)
+        if rank == Rank.REAL or name in self._named or len(self._named) >= _MOST_NAMED:
+            return
+        self._named.add(name)
+        if rank == Rank.UNRATED:
+            details = {"currency": name, "remedy": "give it one in currencies.rates"}
+            _log.warning("a real currency has no rate, so it is not added to others", extra=details)
+        else:
+            details = {"currency": name, "remedy": "if it is real money, list it in currencies.real"}
+            _log.info("taking a currency for the game's own", extra=details)
 
     def model(self) -> State:
         return {"uses": dict(zip(self._places, self._uses.tolist(), strict=False))}
