@@ -109,7 +109,9 @@ def _churn(status: Status) -> list[str]:
     active = sum(each.active_players for each in status.segments)
     at_risk = sum(each.revenue_at_risk or 0 for each in status.segments)
     money = f"{at_risk:,.0f} {status.unit.name}".strip()
-    return [f"{status.churn_rate:.0%} of {active:,.0f} active players may leave; {money} is at risk"]
+    return [
+        f"{status.churn_rate:.0%} of {active:,.0f} active players may leave; {money} is at risk"
+    ]
 
 
 def _figures(result: BacktestResult) -> list[str]:

@@ -46,7 +46,9 @@ class Currencies:
     @property
     def unrated(self) -> tuple[str, ...]:
         """The real currencies in the stream that have no rate."""
-        return tuple(each for each in self._places if each and self._rates.rank(each) == Rank.UNRATED)
+        return tuple(
+            each for each in self._places if each and self._rates.rank(each) == Rank.UNRATED
+        )
 
     def convert(self, events: EventBatch) -> EventBatch:
         named, codes = events.currency.distinct()
@@ -75,7 +77,10 @@ class Currencies:
             details = {"currency": name, "remedy": "give it one in currencies.rates"}
             _log.warning("a real currency has no rate, so it is not added to others", extra=details)
         else:
-            details = {"currency": name, "remedy": "if it is real money, list it in currencies.real"}
+            details = {
+                "currency": name,
+                "remedy": "if it is real money, list it in currencies.real",
+            }
             _log.info("taking a currency for the game's own", extra=details)
 
     def model(self) -> State:
