@@ -4,8 +4,11 @@ import csv
 import gzip
 import json
 import tempfile
+from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
+import fastavro
 import msgspec
 import numpy as np
 import pyarrow as pa
@@ -14,10 +17,13 @@ import pyarrow.parquet as pq
 
 from benchmarks.measure import cpu_seconds, table
 from stream_gmm.consumers.logs import read_logs, recorded_lines
+from stream_gmm.consumers.schemas import topic_deserializer
 from stream_gmm.decoding import Decoder, Records
 from stream_gmm.settings import Settings
 from stream_gmm.settings.loading import load_settings
 from stream_gmm.simulation import Economy
+from support.registry import Registry
+from support.serializers import AVRO, as_avro, serializer
 
 VENDORS = Path(__file__).parents[1] / "config" / "vendors"
 FAULTS = (
@@ -61,6 +67,13 @@ def write_logs(lines, folder):
     yield jsonl("JSON array", [b"[%b]" % b",".join(lines)])
     yield jsonl("`record` or `kcat -J`", [recorded_lines(as_records(lines))])
     yield delimited("CSV", events)
+    written = (
+        it
+        | {"timestamp": f"{datetime.fromisoformat(it['timestamp']):%b %d, %Y %I:%M:%S %p}"}
+        | {"amount": f"${it['amount']:,.2f}", "currency": ""}
+        for it in events
+    )
+    yield delimited("CSV, written dates and $ signs", written)
     short = (it | {"amount": "?"} if i % 20 == 0 else it for i, it in enumerate(events))
     rows = delimited("", short)[1].read_bytes().splitlines()
     yield jsonl("CSV, 10% bad", [it[:30] if i % 20 == 9 else it for i, it in enumerate(rows)])
@@ -72,10 +85,39 @@ def write_logs(lines, folder):
         arrow.drop_columns("timestamp").append_column("timestamp", times), folder / "log"
     )
     yield "Parquet", folder / "log", Settings()
+    with (folder / "log").open("wb") as file:
+        fastavro.writer(file, AVRO, map(as_avro, events))
+    yield "Avro container", folder / "log", Settings()
     for vendor in ("revenuecat", "firebase"):
         sample = (VENDORS / f"{vendor}.jsonl").read_bytes().splitlines()[1:5]
         settings = load_settings(VENDORS / f"{vendor}.toml", {})
         yield jsonl(f"{vendor}, {len(sample[0])} bytes", sample * (len(lines) // 4), settings)
+
+
+def kafka_runs(lines):
+    """Yield each run's name, a function that decodes some batches, and their count of events."""
+
+    def run(decode, batches):
+        return lambda: [decode(batch) for batch in batches], sum(map(len, batches))
+
+    def cut(values, size):
+        return [as_records(values[at : at + size]) for at in range(0, len(values), size)][:200]
+
+    events = list(map(json.loads, lines))
+    with closing(Registry()) as registry:
+        settings = Settings(schemas={"registry_url": registry.url})
+        decoder = Decoder(settings, deserializer=topic_deserializer(settings.schemas))
+        for name in ("JSON", "Avro", "Protobuf"):
+            write = serializer(registry, name.lower())
+            values = lines if name == "JSON" else [write(event)[0] for event in events]
+            torn = [it[:-9] if at % 10 == 0 else it for at, it in enumerate(values)]
+            yield f"{name} records, 8,000 a batch", *run(decoder.decode, cut(values, 8000))
+            yield f"{name} records, 10% torn", *run(decoder.decode, cut(torn, 8000))
+            yield f"{name} records, one a batch", *run(decoder.decode, cut(values, 1))
+    yield (
+        "`decode_objects`, one a call",
+        *run(decoder.decode_objects, [[it] for it in events[:200]]),
+    )
 
 
 def row(name, function, count, baseline):
@@ -85,7 +127,7 @@ def row(name, function, count, baseline):
 
 
 def main():
-    lines = b"".join(Economy(seed=1, players=20_000).json_lines()).splitlines()
+    lines = b"".join(Economy(seed=1, players=5000).json_lines()).splitlines()[:100_000]
     texts = [line.decode() for line in lines[:20_000]]
 
     def baseline():
@@ -100,15 +142,7 @@ def main():
                 return sum(decoded.read for decoded in read_logs([path], settings))
 
             rows.append(row(name, read, read(), baseline))
-    decoder = Decoder(Settings())
-    for size in (8000, 500, 1):
-        batches = [as_records(lines[start : start + size]) for start in range(0, 30 * size, size)]
-
-        def decode(batches=batches):
-            for batch in batches:
-                decoder.decode(batch)
-
-        rows.append(row(f"Kafka records, {size:,} a batch", decode, 30 * size, baseline))
+    rows += [row(name, *run, baseline) for name, *run in kafka_runs(lines[:24_000])]
     table(["Input", "µs an event", "Times as fast as `json.loads`"], rows)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 
+from stream_gmm.decoding.schemas import SchemaUnavailable
 from stream_gmm.monitoring.metrics.daemon import DaemonStatus, WorkerState
 from stream_gmm.snapshots import StorageError
 
@@ -28,6 +29,7 @@ class Trouble(StrEnum):
     UNREACHABLE = "cannot reach the input topic"
     LEADERLESS = "no broker serves some partitions"
     READING = "cannot read the input topic"
+    SCHEMAS = "waiting for a schema"
     PUBLISHING = "cannot publish"
     COMMITTING = "cannot commit"
     SHARING = "cannot use the model topic"
@@ -81,7 +83,7 @@ class Health:
         started = time.monotonic()
         try:
             yield
-        except (BrokerError, StorageError) as error:
+        except (BrokerError, StorageError, SchemaUnavailable) as error:
             now = time.monotonic()
             with self._lock:
                 self.status.kafka_errors += isinstance(error, BrokerError)

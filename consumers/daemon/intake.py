@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from stream_gmm.decoding import Decoder, Records
-from stream_gmm.monitoring.metrics import DaemonStatus
 from stream_gmm.monitoring.outcome import Sink
 from stream_gmm.settings import Settings
 
@@ -13,8 +12,10 @@ from ..kafka.client import BrokerError, OutOfRange
 from ..kafka.merging import MergingReader
 from ..kafka.reading import NO_RECORDS, joined, read_span, select
 from ..kafka.topics import existing
+from ..schemas import topic_deserializer
 from .assignment import Assignment
 from .connections import Connections
+from .health import Health, Trouble
 from .lag_monitor import LagMonitor
 from .model_sync import ModelSync
 
@@ -31,13 +32,16 @@ class Intake:
         lag_monitor: LagMonitor,
         model_sync: ModelSync,
         sinks: Sequence[Sink],
-        status: DaemonStatus,
+        health: Health,
     ) -> None:
-        self._topic, self._decoder = settings.kafka.topic, Decoder(settings)
+        self._topic = settings.kafka.topic
+        self._decoder = Decoder(settings, deserializer=topic_deserializer(settings.schemas))
+        if settings.schemas.registry_url:
+            kafka.reader.read_schema_headers()
         self._admin, self._reader = kafka.admin, kafka.reader
         self._merged = MergingReader(kafka.reader)
         self._lag_monitor, self._model_sync = lag_monitor, model_sync
-        self._sinks, self._status = sinks, status
+        self._sinks, self._health, self._status = sinks, health, health.status
         self._reading: set[int] = set()
         """The partitions in which the reader is known to be at the assignment's offsets."""
         self._outages = 0
@@ -80,12 +84,15 @@ class Intake:
             assignment.judge(NO_RECORDS, self._decoder.decode(NO_RECORDS), self._sinks, again=False)
 
     def _judge(self, assignment: Assignment, records: Records) -> bool:
-        """Leave the records unjudged, and say so, if they show that players are being split."""
+        """Leave the records unjudged, and say so, if they lack a schema or players are split."""
         new = assignment.tracker.unpublished(records.partition, records.offset)
         for again, chosen in ((True, ~new), (False, new)):
             if chosen.any():
                 part = select(records, chosen)
-                decoded = self._decoder.decode(part)
+                with self._health.guard(Trouble.SCHEMAS):
+                    decoded = self._decoder.decode(part)
+                if self._health.has(Trouble.SCHEMAS):
+                    return False
                 self._model_sync.partitioning.observe(part, decoded.events)
                 if self._model_sync.splits_players(assignment):
                     return False

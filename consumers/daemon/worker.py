@@ -63,9 +63,7 @@ class Worker:
             monitor,
             self._progress.tally,
         ]
-        self._intake = Intake(
-            settings, kafka, self._lag_monitor, self._model_sync, sinks, health.status
-        )
+        self._intake = Intake(settings, kafka, self._lag_monitor, self._model_sync, sinks, health)
         self._tasks: list[Task] = [
             self._model_sync.tend,
             self._intake.release,
@@ -174,7 +172,7 @@ class Worker:
         self._health.enter(WorkerState.JOINING)
         if not assignment:
             return
-        self._health.forget(Trouble.COMMITTING, Trouble.READING)
+        self._health.forget(Trouble.COMMITTING, Trouble.READING, Trouble.SCHEMAS)
         self._intake.stop()
         self._lag_monitor.follow({})
         self._monitor.watch(None)

@@ -135,6 +135,9 @@ class Reader(Protocol):
     def pause(self, partitions: set[int]) -> None:
         """Fetch nothing for these partitions, and go on with all others."""
 
+    def read_schema_headers(self) -> None:
+        """From now on, put a schema's id that is in a record's headers in front of its value."""
+
     def poll(self, seconds: float, budget: int = BATCH_BYTES) -> Records:
         """Whatever has arrived, as soon as there is any, up to about `budget` bytes."""
 

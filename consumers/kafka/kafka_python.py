@@ -18,7 +18,7 @@ from stream_gmm.settings.kafka import KafkaSettings
 from . import client
 from .client import BrokerError, Commit, Failures, Message, Offsets, Topic
 from .kafka_python_fixes import NetClient
-from .reading import records_of, within_budget
+from .reading import records_of, with_schema_ids, within_budget
 from .tls import tls_context
 from .tokens import TokenProvider
 
@@ -74,7 +74,7 @@ class Admin:
 
 class Reader:
     def __init__(self, settings: KafkaSettings, topic: str) -> None:
-        self._topic = topic
+        self._topic, self._reads_headers = topic, False
         self._consumer = _connect(
             kafka.KafkaConsumer,
             settings,
@@ -98,11 +98,16 @@ class Reader:
                 place
             )
 
+    def read_schema_headers(self) -> None:
+        self._reads_headers = True
+
     def poll(self, seconds: float, budget: int = client.BATCH_BYTES) -> Records:
         with _translated():
             records = within_budget(self._take, _size, seconds, budget)
         fields = ("value", "key", "timestamp", "partition", "offset")
-        return records_of(*(map(attrgetter(field), records) for field in fields))
+        found = records_of(*(map(attrgetter(field), records) for field in fields))
+        headers = map(attrgetter("headers"), records)
+        return with_schema_ids(found, headers) if self._reads_headers else found
 
     def _take(self, count: int, seconds: float) -> list[Any]:
         return list(chain.from_iterable(self._consumer.poll(seconds * 1000, count).values()))

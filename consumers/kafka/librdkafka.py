@@ -17,7 +17,7 @@ from stream_gmm.settings.kafka import KafkaSettings
 
 from . import client
 from .client import REQUEST_SECONDS, BrokerError, Commit, Failures, Message, Offsets, Topic
-from .reading import last_of_each, records_of, within_budget
+from .reading import last_of_each, records_of, with_schema_ids, within_budget
 from .tokens import TokenProvider
 
 _FETCH_BYTES = 32 << 10
@@ -68,7 +68,7 @@ class Admin:
 
 class Reader:
     def __init__(self, settings: KafkaSettings, topic: str) -> None:
-        self._topic = topic
+        self._topic, self._reads_headers = topic, False
         options = {
             "group.id": settings.group,  # It is required, though the group is never joined.
             "enable.auto.commit": False,
@@ -104,6 +104,9 @@ class Reader:
                     [TopicPartition(self._topic, each, self._positions[each]) for each in started]
                 )
 
+    def read_schema_headers(self) -> None:
+        self._reads_headers = True
+
     def poll(self, seconds: float, budget: int = client.BATCH_BYTES) -> Records:
         with _translated():
             messages = within_budget(self._consumer.consume, _size, seconds, budget)
@@ -124,7 +127,8 @@ class Reader:
         for partition, index in last_of_each(records.partition).items():
             after = int(records.offset[index]) + 1
             self._positions[partition] = max(self._positions[partition], after)
-        return records
+        headers = map(kind.headers, messages)
+        return with_schema_ids(records, headers) if self._reads_headers else records
 
     def positions(self) -> Offsets:
         return dict(self._positions)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from .client import BrokerError, Offsets, Reader
 
 RECORD_OVERHEAD_BYTES = 200
 """What Python's objects add to a record's own bytes."""
+_SCHEMA_HEADER = "__value_schema_id"
 _PATIENCE_SECONDS = 10
 _LONGEST_STEP = 256
 """So many records of Kafka's default greatest size may be held at once, should they come."""
@@ -29,6 +31,17 @@ def records_of(
 
 
 NO_RECORDS = records_of((), (), (), (), ())
+
+
+def with_schema_ids(
+    records: Records, headers: Iterable[Iterable[tuple[str, Any]] | None]
+) -> Records:
+    """A header has the form that an id has in front of a value, so two framings become one."""
+    values = list(records.values)
+    for index, found in enumerate(headers):
+        if found and (schema_id := dict(found).get(_SCHEMA_HEADER)) and values[index] is not None:
+            values[index] = schema_id + values[index]
+    return replace(records, values=values)
 
 
 def take(records: Records, rows: Ints | slice) -> Records:

@@ -1,10 +1,10 @@
 """Kafka records in a log: as `record` writes them, and as kcat, rpk and Kafka's console do."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
 from operator import attrgetter
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from stream_gmm.decoding import Records
 from stream_gmm.decoding.deserializer import each
 
+from ..schemas.recorded import Kept
 from .frames import Chunk
 
 _Partition = Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)]
@@ -27,7 +28,7 @@ _CONSOLE_HEAD = re.compile(
 
 class Envelope(msgspec.Struct, gc=False):
     """kcat says `ts` and `payload`, and rpk `timestamp` and `value`. `record` writes as kcat does,
-    but has base64 for bytes that are not UTF-8."""
+    but has base64 for bytes that are not UTF-8, and each schema with its first record."""
 
     partition: _Partition
     offset: _Long
@@ -38,25 +39,33 @@ class Envelope(msgspec.Struct, gc=False):
     payload: Any = None
     payload_base64: bytes | None = None
     value: Any = None
+    payload_schema: Kept | None = None
 
 
 _ENVELOPE = msgspec.json.Decoder(Envelope)
 
-Unwrap: TypeAlias = Callable[[Chunk], tuple[Records, list[int]]]
-"""Gives the Kafka records in some lines, and which lines were not whole records."""
+
+class Unwrapped(NamedTuple):
+    records: Records
+    broken: list[int]
+    """The lines that were not whole records."""
+    schemas: list[Kept]
 
 
-def recorded_lines(records: Records) -> bytes:
+def recorded_lines(records: Records, schemas: Mapping[int, Kept] | None = None) -> bytes:
     """The records as lines of a log, from which `replay` gets back every byte."""
     places = records.partition.tolist(), records.offset.tolist(), records.timestamps.tolist()
-    return msgspec.json.Encoder().encode_lines(
+    lines: list[dict[str, Any]] = [
         {"partition": partition, "offset": offset, "ts": ts}
         | _wrapped("key", key)
         | _wrapped("payload", value)
         for value, key, partition, offset, ts in zip(
             records.values, records.keys, *places, strict=True
         )
-    )
+    ]
+    for index, schema in (schemas or {}).items():
+        lines[index]["payload_schema"] = schema
+    return msgspec.json.Encoder().encode_lines(lines)
 
 
 def is_envelope(record: dict[str, Any]) -> bool:
@@ -64,7 +73,7 @@ def is_envelope(record: dict[str, Any]) -> bool:
     return {"partition", "offset"} <= record.keys() and all(known)
 
 
-def from_envelopes(chunk: Chunk) -> tuple[Records, list[int]]:
+def from_envelopes(chunk: Chunk) -> Unwrapped:
     # kcat copies bytes above 127 into its strings, UTF-8 or not. Latin-1 gives them back as they
     # were. A line of ASCII may be from a tool that escapes such characters instead.
     codecs = ["utf-8" if line.isascii() else "latin-1" for line in chunk.records]
@@ -86,23 +95,25 @@ def from_envelopes(chunk: Chunk) -> tuple[Records, list[int]]:
         np.fromiter(map(attrgetter(name), found), np.int64)
         for name in ("ts", "timestamp", "partition", "offset")
     )
-    return Records(values, keys, np.maximum(ts, timestamp), partition, offset), broken
+    records = Records(values, keys, np.maximum(ts, timestamp), partition, offset)
+    return Unwrapped(records, broken, list(filter(None, map(attrgetter("payload_schema"), found))))
 
 
-def from_console(chunk: Chunk) -> tuple[Records, list[int]]:
+def from_console(chunk: Chunk) -> Unwrapped:
     heads, _, values = zip(
         *(it.rstrip(b" \r").rpartition(b"\t") for it in chunk.records), strict=True
     )
     ts, partition, offset, keys = zip(
         *_CONSOLE_HEAD.findall(b"\t\n".join([*heads, b""])), strict=True
     )
-    return Records(
+    records = Records(
         [None if value == b"null" else value for value in values],
         [None if key in (b"null", b"") else key for key in keys],
         np.array([int(it or -1) for it in ts]),
         np.array([int(it or 0) for it in partition]),
         np.array([int(it or row) for it, row in zip(offset, chunk.row.tolist(), strict=True)]),
-    ), []
+    )
+    return Unwrapped(records, [], [])
 
 
 def _wrapped(name: str, content: bytes | None) -> dict[str, str | bytes | None]:

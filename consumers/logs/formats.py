@@ -12,7 +12,9 @@ import pyarrow as pa
 
 from stream_gmm.decoding.fields import Fields
 from stream_gmm.decoding.records import Table
+from stream_gmm.decoding.schemas import needing
 from stream_gmm.errors import StreamGMMError
+from stream_gmm.settings.schemas import SchemaSettings
 
 from .blocks import BLOCK_BYTES, decompressed, read_blocks
 from .csv_log import CsvLog
@@ -20,6 +22,7 @@ from .frames import Pick
 from .header import HEAD_LINES, find_column, find_header
 from .json_log import JsonLog, looks_like_json
 
+_PARQUET, _AVRO = b"PAR1\x15", b"Obj\x01"
 _UNREADABLE = {
     b"\xff\xfe": "it is in UTF-16. Save it as UTF-8.",
     b"\xfe\xff": "it is in UTF-16. Save it as UTF-8.",
@@ -46,11 +49,14 @@ def is_file(path: str | Path) -> bool:
 
 @contextmanager
 def open_log(
-    path: str | Path, expected: Collection[str] = (), row: int = 0
+    path: str | Path,
+    expected: Collection[str] = (),
+    row: int = 0,
+    schemas: SchemaSettings | None = None,
 ) -> Iterator[tuple[Log, Callable[[], int]]]:
     """Give the log, whose records count from `row`, and a way to ask how many bytes are read.
 
-    The `expected` columns tell a table's header from a title.
+    The `expected` columns tell a table's header from a title. The `schemas` are for a Kafka dump.
     """
     piped = str(path) == "-"
     name = "standard input" if piped else str(path)
@@ -58,7 +64,7 @@ def open_log(
         with open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as file:
             stream = decompressed(file)  # It closes the file when it is let go.
             position = file.tell if file.seekable() else lambda: 0
-            yield _recognise(name, stream, expected, row), position
+            yield _recognise(name, stream, expected, row, schemas), position
     except (OSError, pa.ArrowException) as error:
         cause = getattr(error, "strerror", None) or error
         raise StreamGMMError(f"cannot read {name}: {cause}") from None
@@ -67,15 +73,22 @@ def open_log(
         raise type(error)(error if has_place else f"{name}: {error}") from None
 
 
-def _recognise(name: str, stream: BinaryIO, expected: Collection[str], row: int) -> Log:
+def _recognise(
+    name: str, stream: BinaryIO, expected: Collection[str], row: int, schemas: SchemaSettings | None
+) -> Log:
     blocks = read_blocks(stream)
     head = next(blocks, b"")
-    if head.startswith(b"PAR1\x15"):
+    if head.startswith((_PARQUET, _AVRO)) and not stream.seekable():
+        kind = "Avro" if head.startswith(_AVRO) else "Parquet"
+        raise StreamGMMError(f"{kind} must be a file of its own, not piped or compressed.")
+    if head.startswith(_PARQUET):
         from .parquet_log import ParquetLog
 
-        if not stream.seekable():
-            raise StreamGMMError("Parquet must be a file of its own, not piped or compressed.")
         return ParquetLog(name, stream, row)
+    if head.startswith(_AVRO):
+        with needing("avro"):
+            from .avro_log import open_avro
+        return open_avro(name, stream, row)
     for start, problem in _UNREADABLE.items():
         if head.startswith(start):
             raise StreamGMMError(problem)
@@ -85,7 +98,7 @@ def _recognise(name: str, stream: BinaryIO, expected: Collection[str], row: int)
     head = head.removeprefix(BOM_UTF8)
     blocks = chain([head], blocks)
     if not head.strip() or looks_like_json(_first_lines(head)):
-        return JsonLog(name, _first_lines(head), blocks, row)
+        return JsonLog(name, _first_lines(head), blocks, row, schemas)
     line_break = b"" if b"\n" in head else b"\n"
     header = find_header(head.replace(b"\r", line_break), expected)
     plain = (block.replace(b"\r", line_break) for block in blocks)

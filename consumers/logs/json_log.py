@@ -12,15 +12,18 @@ import numpy as np
 
 from stream_gmm.columns.arrays import Ints
 from stream_gmm.decoding.deserializer import tabulate
-from stream_gmm.decoding.fields import Fields, paths_in
+from stream_gmm.decoding.fields import Fields
 from stream_gmm.decoding.json_records import JSON
 from stream_gmm.decoding.reasons import MAX_RECORD_BYTES, RejectReason
 from stream_gmm.decoding.records import TOO_LARGE, Table
 from stream_gmm.errors import StreamGMMError
 from stream_gmm.events.paths import KEY, TIMESTAMP
+from stream_gmm.settings.schemas import SchemaSettings
 
-from .envelopes import Unwrap, from_console, from_envelopes, is_envelope
-from .frames import MOST_RECORDS, Pick, chunks, cut_lines
+from ..schemas import registry_for, topic_deserializer
+from ..schemas.recorded import RecordedSchemas
+from .envelopes import Unwrapped, from_console, from_envelopes, is_envelope
+from .frames import Chunk, Pick, chunks, cut_lines
 
 _NO_ENVELOPE = RejectReason.MALFORMED, "the record is not a whole Kafka record"
 
@@ -51,39 +54,57 @@ def looks_like_json(head: bytes) -> bool:
 class JsonLog:
     has_header = False
 
-    def __init__(self, name: str, head: bytes, blocks: Iterator[bytes], row: int) -> None:
+    def __init__(
+        self,
+        name: str,
+        head: bytes,
+        blocks: Iterator[bytes],
+        row: int,
+        schemas: SchemaSettings | None = None,
+    ) -> None:
         spread = _SPREAD.match(head)
         found = chunks(name, blocks, _cut_values if spread else cut_lines, row)
         self._first = list(islice(found, 1))
         self._chunks = chain(self._first, found)
-        self._unwrap: Unwrap | None = None
-        if not spread and _CONSOLE.match(head):
-            self._unwrap = from_console
-        elif any(map(is_envelope, self._sample(5))):
-            self._unwrap = from_envelopes
-        self.is_dump = bool(self._unwrap)
+        self.is_dump = bool(not spread and _CONSOLE.match(head))
+        self._unwrap = from_console if self.is_dump else from_envelopes
+        self.is_dump = self.is_dump or any(map(is_envelope, self._first_objects()))
+        if self.is_dump:
+            schemas = schemas or SchemaSettings()
+            self._recorded = RecordedSchemas(registry_for(schemas))
+            self._deserializer = topic_deserializer(schemas, self._recorded)
 
     def names(self) -> list[str]:
         """The paths of the values in the first events."""
-        return paths_in(self._sample(MOST_RECORDS)) + ([KEY, TIMESTAMP] if self._unwrap else [])
+        if not self.is_dump:
+            return JSON.paths([record for chunk in self._first for record in chunk.records])
+        values = [
+            it or b"" for chunk in self._first for it in self._unwrapped(chunk).records.values
+        ]
+        return [*self._deserializer.paths(values), KEY, TIMESTAMP]
 
     def tables(self, fields: Fields, pick: Pick = slice) -> Iterator[Table]:
         for chunk in (chunk.picked(pick) for chunk in self._chunks):
-            if self._unwrap:
-                records, broken = self._unwrap(chunk)
-                table = tabulate(records, fields, JSON, row=chunk.row, places=chunk.places)
+            if self.is_dump:
+                records, broken, _ = self._unwrapped(chunk)
+                table = tabulate(
+                    records, fields, self._deserializer, row=chunk.row, places=chunk.places
+                )
                 rows = table.row.searchsorted(chunk.row[broken]).tolist()
                 yield replace(table, faults=table.faults | dict.fromkeys(rows, _NO_ENVELOPE))
             else:
                 yield chunk.table(JSON.deserialize(chunk.records, fields))
 
-    def _sample(self, size: int) -> Iterator[dict[str, Any]]:
-        for chunk in (chunk.picked(lambda _: slice(size)) for chunk in self._first):
-            for record in self._unwrap(chunk)[0].values if self._unwrap else chunk.records:
-                value = record[5:] if record and record[0] == 0 else record or b""  # a schema's id
-                with suppress(ValueError, RecursionError):
-                    if isinstance(event := json.loads(value.decode(errors="replace")), dict):
-                        yield event
+    def _unwrapped(self, chunk: Chunk) -> Unwrapped:
+        unwrapped = self._unwrap(chunk)
+        self._recorded.kept.update(unwrapped.schemas)
+        return unwrapped
+
+    def _first_objects(self) -> Iterator[dict[str, Any]]:
+        for record in (record for chunk in self._first for record in chunk.records[:5]):
+            with suppress(ValueError, RecursionError):
+                if isinstance(event := json.loads(record.decode(errors="replace")), dict):
+                    yield event
 
 
 def _cut_values(data: bytes, final: bool) -> tuple[list[bytes], Ints, bytes]:

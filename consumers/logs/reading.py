@@ -37,7 +37,7 @@ def read_logs(
 
     def read(number: int, path: str | Path) -> Iterator[Decoded]:
         nonlocal row
-        with open_log(path, fields.paths, row) as (log, position):
+        with open_log(path, fields.paths, row, settings.schemas) as (log, position):
             missing.check_header(log)
             decoder, reported = None, 0
             for table in log.tables(fields):

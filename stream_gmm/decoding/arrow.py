@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from ..columns.arrays import Floats
 from ..columns.texts import Texts
 
+_NARROW_TEXTS, _WIDE_TEXTS = (pa.string(), pa.binary()), (pa.large_binary(), pa.large_string())
+
 
 def to_arrow(cells: Texts) -> pa.Array:
     cells = cells.packed()
@@ -17,9 +19,15 @@ def to_arrow(cells: Texts) -> pa.Array:
 
 
 def to_texts(array: pa.Array) -> Texts:
-    """Nulls are absent."""
-    array = array if array.type == pa.large_binary() else array.cast(pa.large_binary())
-    offsets = np.frombuffer(array.buffers()[1], np.int64)[array.offset :][: len(array) + 1]
+    """Nulls are absent, and values that are not text are written out."""
+    is_narrow = array.type in _NARROW_TEXTS
+    array = (
+        array
+        if is_narrow or array.type in _WIDE_TEXTS
+        else array.cast(pa.large_string(), safe=False)
+    )
+    offsets = np.frombuffer(array.buffers()[1], np.int32 if is_narrow else np.int64)
+    offsets = offsets[array.offset :][: len(array) + 1].astype(np.int64)
     data = array.buffers()[2][offsets[0] : offsets[-1]].to_pybytes()
     starts, ends = offsets[:-1] - offsets[0], offsets[1:] - offsets[0]
     return Texts(data, starts, _unless_null(array, ends, starts))

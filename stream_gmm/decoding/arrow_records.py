@@ -1,7 +1,10 @@
 """Records that a library has made into Arrow structs, as Parquet's, Avro's and Protobuf's do."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from functools import partial, reduce
+from typing import Any, TypeAlias
 
 import msgspec
 import numpy as np
@@ -10,11 +13,21 @@ import pyarrow.compute as pc
 
 from ..columns.arrays import Ints
 from ..columns.texts import Texts
+from ..events.paths import is_path
 from .arrow import to_arrow, to_numpy, to_texts
-from .records import Column, Fault
+from .deserializer import each
+from .fields import paths_in
+from .records import Column, Fault, as_texts, first_present
+from .spellings import texts_by
+
+UNSCALED = "unscaled_decimal_"
+"""A struct with one field, of this name and then a scale, holds the bytes of a decimal."""
 
 Find: TypeAlias = Callable[[Sequence[str], str], int | None]
 """The place of a name among a struct's names."""
+
+_LONGEST_DECIMAL = 32
+_json = msgspec.json.Encoder(enc_hook=str).encode
 
 
 def _exactly(names: Sequence[str], name: str) -> int | None:
@@ -25,42 +38,118 @@ class ArrowRecords:
     def __init__(self, structs: pa.Array, find: Find = _exactly) -> None:
         self._structs, self._find = structs, find
         self.faults: dict[int, Fault] = {}
+        is_struct = pa.types.is_struct(structs.type)
+        self._names: list[str] = structs.type.names if is_struct else []
+        self._members: list[pa.Array] = structs.flatten() if is_struct else []
 
     def __len__(self) -> int:
         return len(self._structs)
 
     def column(self, path: str) -> Column:
-        array = self._follow(self._structs, path)
-        if array is None or array.null_count == len(array):
-            return Texts.absent(len(self))
-        if pa.types.is_nested(array.type):
-            values = array.to_pylist(maps_as_pydicts="lossy")
-            cells = [b"" if it is None else b"\0" + msgspec.json.encode(it) for it in values]
-            return Texts.of_bytes(cells)
-        if pa.types.is_timestamp(array.type):
-            return to_numpy(array, f"M8[{array.type.unit}]", np.datetime64("NaT", array.type.unit))
-        if pa.types.is_float64(array.type):
-            return to_numpy(array, "f8", np.nan)
-        if array.type == pa.uuid():
-            return Texts.of([str(uuid or "") for uuid in array.to_pylist()])
-        return to_texts(array.cast(pa.large_string(), safe=False))
+        found = [_cells(it) for it in self._follow(path) if it.null_count < len(it)]
+        if len(found) == 1:
+            return found[0]
+        return reduce(first_present, map(as_texts, found), Texts.absent(len(self)))
 
     def elements(self, path: str, wanted: tuple[str, ...]) -> tuple["ArrowRecords", Ints]:
-        lists = self._follow(self._structs, path)
-        if lists is None or not hasattr(lists, "value_parent_indices"):
-            return ArrowRecords(self._structs[:0]), np.zeros(0, np.int64)
-        parents = to_numpy(lists.value_parent_indices(), "i8", 0)
-        return ArrowRecords(lists.flatten(), self._find), parents
+        for lists in self._follow(path):
+            if hasattr(lists, "value_parent_indices"):
+                parents = to_numpy(lists.value_parent_indices(), "i8", 0)
+                return ArrowRecords(lists.flatten(), self._find), parents
+        return ArrowRecords(self._structs[:0]), np.zeros(0, np.int64)
 
-    def _follow(self, array: pa.Array, path: str) -> pa.Array | None:
-        if pa.types.is_map(array.type):
-            key = to_arrow(Texts.of([path])).cast(array.type.key_type)[0]
-            return pc.map_lookup(array, key, "last")
-        if not pa.types.is_struct(array.type):
-            return None
-        names = [field.name for field in array.type]
-        first, _, rest = path.partition(".")
-        if (at := self._find(names, path)) is not None:
-            return array.flatten()[at]
-        at = self._find(names, first)
-        return None if at is None else self._follow(array.flatten()[at], rest)
+    def paths(self) -> list[str]:
+        """The keys of lists and maps are those that these records have."""
+        return list(dict.fromkeys(_paths("", self._structs)))
+
+    def _follow(self, path: str) -> Iterator[pa.Array]:
+        """What is at a path: an array for each type that it may have."""
+        if pa.types.is_union(self._structs.type):
+            inner, rest = _branches(self._structs), path
+        else:
+            yield from self._member(path)
+            first, _, rest = path.partition(".")
+            inner = self._member(first) if rest else []
+        for branch in inner:
+            yield from ArrowRecords(branch, self._find)._follow(rest)
+
+    def _member(self, name: str) -> list[pa.Array]:
+        if (at := self._find(self._names, name)) is not None:
+            return _branches(self._members[at])
+        if pa.types.is_map(kind := self._structs.type):
+            with suppress(pa.ArrowInvalid):  # Its keys are numbers, and the name is none.
+                key = to_arrow(Texts.of([name])).cast(pa.string()).cast(kind.key_type)[0]
+                return _branches(pc.map_lookup(self._structs, key, "last"))
+        return []
+
+
+def _branches(array: pa.Array) -> list[pa.Array]:
+    """A union's types, each with nulls in the rows that have another."""
+    if not pa.types.is_union(array.type):
+        return [array]
+    return [pc.struct_field(array, at) for at in range(array.type.num_fields)]
+
+
+def _cells(array: pa.Array) -> Column:
+    if read := _as_number(array.type):
+        return read(array)
+    if pa.types.is_nested(array.type):
+        values = each(map(_as_python, array), lambda index, error: {})
+        return Texts.of_bytes([b"" if it is None else b"\0" + _json(it) for it in values])
+    if pa.types.is_timestamp(array.type):
+        return to_numpy(array, f"M8[{array.type.unit}]", np.datetime64("NaT", array.type.unit))
+    if pa.types.is_float64(array.type):
+        return to_numpy(array, "f8", np.nan)
+    if array.type == pa.uuid():
+        return Texts.of([str(uuid or "") for uuid in array.to_pylist()])
+    return to_texts(array)
+
+
+def _as_python(scalar: pa.Scalar) -> Any:
+    return scalar.as_py(maps_as_pydicts="lossy")
+
+
+def _as_number(kind: pa.DataType) -> Callable[[pa.Array], Texts] | None:
+    """How to read the structs that stand for one number."""
+    names = kind.names if pa.types.is_struct(kind) else []
+    if len(names) == 1 and names[0].startswith(UNSCALED):
+        rule = partial(_decimal, scale=int(names[0].removeprefix(UNSCALED)))
+        return lambda array: texts_by(rule, to_texts(array.flatten()[0]))
+    if set(names) - {"precision"} == {"value", "scale"} and _holds_bytes(kind["value"].type):
+        return partial(_by_row, _decimal, ("value", "scale"))  # Confluent's and Debezium's.
+    if names == ["currency_code", "units", "nanos"]:
+        return partial(_by_row, _money, names)  # google.type.Money
+    return None
+
+
+def _holds_bytes(kind: pa.DataType) -> bool:
+    return kind in (pa.binary(), pa.string())
+
+
+def _by_row(rule: Callable[..., str], names: Sequence[str], array: pa.Array) -> Texts:
+    columns = (pc.struct_field(array, name) for name in names)
+    lists = (to_texts(it).raw() if _holds_bytes(it.type) else it.to_pylist() for it in columns)
+    return Texts.of(["" if None in row else rule(*row) for row in zip(*lists, strict=True)])
+
+
+def _decimal(unscaled: bytes, scale: int) -> str:
+    if not 0 < len(unscaled) <= _LONGEST_DECIMAL:
+        return "" if not unscaled else "NaN"
+    return str(Decimal(f"{int.from_bytes(unscaled, signed=True)}e{-scale}"))
+
+
+def _money(currency: bytes, units: int, nanos: int) -> str:
+    return f"{Decimal(f'{units * 10**9 + nanos}e-9'):f} {currency.decode(errors='replace')}"
+
+
+def _paths(path: str, array: pa.Array) -> Iterator[str]:
+    if pa.types.is_struct(array.type) and not (path and _as_number(array.type)):
+        for field, values in zip(array.type, array.flatten(), strict=True):
+            yield from _paths(f"{path}.{field.name}" if path else field.name, values)
+    elif pa.types.is_union(array.type):
+        yield from (found for branch in _branches(array) for found in _paths(path, branch))
+    elif pa.types.is_nested(array.type) and not _as_number(array.type):
+        values = each(map(_as_python, array), lambda index, error: None)
+        yield from paths_in({path: value} for value in values)
+    elif is_path(path):
+        yield path

@@ -12,8 +12,9 @@ from ..errors import SettingsError
 from ..events.batch import Decoded, EventBatch
 from ..events.paths import alternatives, folded
 from ..settings import Settings
-from .deserializer import tabulate
+from .deserializer import Deserializer, tabulate
 from .fields import Fields
+from .framing import Framed
 from .json_records import JSON
 from .money import MoneyReader, unknown
 from .reasons import RejectReason
@@ -31,7 +32,11 @@ class Decoder:
     (array([4.99]), "amount is 'true', which is not a number")
     """
 
-    def __init__(self, settings: Settings, label: str | None = None) -> None:
+    def __init__(
+        self, settings: Settings, label: str | None = None, deserializer: Deserializer | None = None
+    ) -> None:
+        """The deserializer is for Kafka records. Without one they are JSON."""
+        self._deserializer = deserializer or Framed()
         self._events = events = settings.events
         self._money, self._label = MoneyReader(settings), label
         modelled = {folded(each) for path in events.modelled for each in alternatives(path)}
@@ -45,7 +50,7 @@ class Decoder:
         self._objects_seen = 0
 
     def decode(self, records: Records) -> Decoded:
-        return self.decode_table(tabulate(records, self.fields, JSON))
+        return self.decode_table(tabulate(records, self.fields, self._deserializer))
 
     def decode_objects(self, objects: Iterable[Mapping[str, Any]]) -> Decoded:
         """Decode events that are already in Python. Rows count on from call to call."""

@@ -17,6 +17,9 @@ class Deserializer(Protocol):
     def deserialize(self, values: Sequence[bytes], fields: Fields) -> Cells:
         """Find the fields in each record. A record that cannot be read is a fault, not an error."""
 
+    def paths(self, values: Sequence[bytes]) -> list[str]:
+        """The fields that these records have, for a person to choose from."""
+
 
 def tabulate(records: Records, fields: Fields, deserializer: Deserializer, **origins: Any) -> Table:
     """The fields of Kafka records. A log gives its own `row` and `places` as the origins."""
@@ -50,5 +53,5 @@ def each(results: Iterator[Result], recover: Callable[[int, Exception], Result])
         try:
             found.extend(results)
             return found
-        except (ValueError, RecursionError) as error:
+        except (ValueError, OverflowError, RecursionError) as error:
             found.append(recover(len(found), error))

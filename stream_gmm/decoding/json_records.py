@@ -17,7 +17,7 @@ from ..columns.arrays import Ints
 from ..columns.compiled import compiled
 from ..columns.texts import Octets, Texts
 from .deserializer import each
-from .fields import Fields
+from .fields import Fields, paths_in
 from .reasons import MAX_RECORD_BYTES, RejectReason
 from .records import EMPTY, LIST, OBJECT, TOO_LARGE, Cells, Fault, first_present
 
@@ -35,10 +35,12 @@ _list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 class JsonDeserializer:
     def deserialize(self, values: Sequence[bytes], fields: Fields) -> Cells:
-        # A schema registry's serializer puts a zero and four more bytes before the JSON.
-        if min(values, default=b"{") < b"\1":
-            values = [it[5:] if it[:1] == b"\0" and len(it) > 5 else it for it in values]
         return fields.read(JsonRecords(values, fields.outer))
+
+    def paths(self, values: Sequence[bytes]) -> list[str]:
+        texts = (value.decode("utf-8-sig", "replace") for value in values)
+        events = each(map(_python, texts), lambda index, error: None)
+        return paths_in(event for event in events if isinstance(event, dict))
 
 
 JSON = JsonDeserializer()
@@ -56,7 +58,7 @@ class JsonRecords:
         self._buffer = _join([b"", *each(self._level.rows(values), self._recover), b""])
         self._octets = np.frombuffer(self._buffer, np.uint8)
         self._spans = np.empty((len(self._level.places), 2, len(values)), np.int64)
-        self._filled = _locate(self._octets, self._spans).tolist()
+        self._filled = _locate(self._octets, (self._octets == 0).nonzero()[0], self._spans).tolist()
         self._escapes = _BACKSLASH in self._buffer
         self._absent = Texts.absent(len(values))
 
@@ -167,17 +169,18 @@ def _list_by_python(text: bytes) -> list[msgspec.Raw]:
 
 
 def _nested(cells: Texts, mark: bytes, otherwise: bytes) -> list[bytes]:
-    return [cell[1:] if cell.startswith(mark) else otherwise for cell in cells.raw()]
+    """The JSON of the cells that have this mark."""
+    buffer, spans = cells.buffer, zip(cells.starts.tolist(), cells.ends.tolist(), strict=True)
+    return [
+        buffer[start + 1 : end] if start < end and buffer[start : start + 2] == mark else otherwise
+        for start, end in spans
+    ]
 
 
 @compiled
-def _locate(data: Octets, spans: Ints) -> Ints:
+def _locate(data: Octets, zeros: Ints, spans: Ints) -> Ints:
     """Fill in where each value is, less its quotes. Count, for each key, the values there are."""
     keys, _, records = spans.shape
-    zeros, found = np.empty(keys * records + 2, np.int64), np.uint64(0)
-    for at in range(len(data)):
-        zeros[found] = at
-        found += np.uint64(data[at] == 0)
     filled = np.zeros(keys, np.int64)
     for record in range(records):
         for key in range(keys):

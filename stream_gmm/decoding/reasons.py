@@ -12,6 +12,7 @@ class RejectReason(StrEnum):
     EMPTY = "empty"
     TOO_LARGE = "too_large"
     MALFORMED = "malformed"
+    UNKNOWN_SCHEMA = "unknown_schema"
     MISSING_FIELD = "missing_field"
     BAD_PLAYER = "bad_player"
     BAD_TIME = "bad_time"

@@ -63,21 +63,25 @@ def times(column: Column, date_order: str = "auto") -> Numbers:
         return _moment(cell, date_order)
 
     if not isinstance(column, Texts):
-        if column.dtype.kind == "M":
-            micros = np.where(np.isnat(column), np.nan, column.astype("M8[us]").astype(np.int64))
-        else:
-            micros = _epochs(numbers(column).values)
+        micros = _typed(column) if column.dtype.kind == "M" else _epochs(numbers(column).values)
     elif len(column) <= FEW:
         micros = floats_by(rule, column)
     else:
-        micros = _epochs(counts := plain_numbers(column))
-        written = np.isnan(counts) | (_DATE_BOUNDS.searchsorted(counts, "right") % 2 == 1)
+        micros = _epochs(plain := plain_numbers(column))
+        written = np.isnan(plain) | (_DATE_BOUNDS.searchsorted(plain, "right") % 2 == 1)
         cells = column.take(written).packed()
         octets = cells.octets.copy()
         past_the_hour = _take_minutes(octets, cells.starts, cells.ends)
         hours = Texts(octets.tobytes(), cells.starts, cells.ends)
         micros[written] = floats_by(rule, hours) + past_the_hour
     return Numbers.of(_seconds(micros))
+
+
+def _typed(stamps: Any) -> Any:
+    """In floats, since a corrupt count of seconds may overflow as microseconds."""
+    unit, counts = np.datetime_data(stamps.dtype)[0], stamps.view(np.int64)
+    micros = counts // 1000 if unit == "ns" else counts * {"s": 1e6, "ms": 1e3, "us": 1}[unit]
+    return np.where(np.isnat(stamps), np.nan, micros)
 
 
 def _epochs(counts: Any) -> Any:

@@ -9,6 +9,7 @@ from .events import CurrencySettings, EventSettings
 from .http import HttpSettings
 from .kafka import KafkaSettings
 from .players import PlayerSettings
+from .schemas import SchemaSettings
 from .section import Section
 from .snapshots import SnapshotSettings
 
@@ -20,6 +21,7 @@ class Settings(Section):
     players: PlayerSettings = Field(default_factory=PlayerSettings)
     churn: ChurnSettings = Field(default_factory=ChurnSettings)
     kafka: KafkaSettings = Field(default_factory=KafkaSettings)
+    schemas: SchemaSettings = Field(default_factory=SchemaSettings)
     snapshots: SnapshotSettings = Field(default_factory=SnapshotSettings)
     http: HttpSettings = Field(default_factory=HttpSettings)
     console: ConsoleSettings = Field(default_factory=ConsoleSettings)

@@ -3,6 +3,9 @@
 import argparse
 import logging
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, get_args
 
 from stream_gmm.decoding import Decoder
@@ -20,15 +23,27 @@ from ..guessing.guess import guess_settings
 _log = logging.getLogger(__name__)
 
 _MOST_FIELDS = 1000
+_SAMPLED_RECORDS = 10_000
 _ORDER = list(EventSettings.model_fields)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("sample", metavar="SAMPLE", help="any log that replay reads; - is stdin")
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument(
+        "sample", nargs="?", metavar="SAMPLE", help="any log that replay reads; - is stdin"
+    )
+    source.add_argument(
+        "--from-topic", action="store_true", help="sample the oldest records of kafka.topic"
+    )
 
 
 def main(arguments: argparse.Namespace, settings: Settings) -> None:
-    with open_log(arguments.sample) as (log, _):
+    with (
+        _topic_sample(settings)
+        if arguments.sample is None
+        else nullcontext(arguments.sample) as path,
+        open_log(path, schemas=settings.schemas) as (log, _),
+    ):
         names = log.names()[:_MOST_FIELDS]
         sample = next(log.tables(Fields(names)), None)
         if not sample or len(sample) == len(sample.faults):
@@ -46,6 +61,16 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
         _log.warning("the sample has no player", extra={"detail": draft.remarks["player"]})
     if draft.doubt:
         _log.warning("the sample leaves a question", extra={"detail": draft.doubt})
+
+
+@contextmanager
+def _topic_sample(settings: Settings) -> Iterator[Path]:
+    from .record import recorded
+
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "sample of " + settings.kafka.topic[:200])
+        path.write_bytes(b"".join(recorded(settings, _SAMPLED_RECORDS)))
+        yield path
 
 
 def _nothing_to_model(names: list[str]) -> str:

@@ -5,8 +5,10 @@ import logging
 import re
 import sys
 import time
+from collections.abc import Generator
 from contextlib import closing, nullcontext
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from stream_gmm.errors import SettingsError
@@ -16,11 +18,14 @@ from ...kafka import client_for
 from ...kafka.recording import recording
 from ...kafka.topics import input_topic
 from ...logs import recorded_lines
+from ...schemas import registry_for
+from ...schemas.recorded import SchemaKeeper
 
 log = logging.getLogger(__name__)
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _NO_TIMESTAMP, _NEVER = -1, 2**63
+_ALL_TIME = range(_NO_TIMESTAMP, _NEVER)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,22 +44,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace, settings: Settings) -> None:
-    span, path, kafka = range(arguments.since, arguments.until), arguments.output, settings.kafka
+    span, path = range(arguments.since, arguments.until), arguments.output
     if not span:
         raise SettingsError("--since must be earlier than --until")
     if arguments.count is not None and not 0 < arguments.count < _NEVER:
         raise SettingsError("--count must be at least 1")
-    client, written = client_for(kafka), 0
+    with closing(recorded(settings, arguments.count, span)) as lines:
+        first = next(lines, b"")  # A wrong topic must not cost the file that is there.
+        with path.open("wb") if path else nullcontext(sys.stdout.buffer) as output:
+            output.writelines(chain([first], lines))
+
+
+def recorded(
+    settings: Settings, count: int | None, span: range = _ALL_TIME
+) -> Generator[bytes, None, None]:
+    """The lines of a log of the input topic, a batch at a time."""
+    kafka, keeper, total = settings.kafka, SchemaKeeper(registry_for(settings.schemas)), 0
+    client = client_for(kafka)
     with closing(client.Admin(kafka)) as admin:
         partitions = input_topic(admin, kafka).partitions
-        with (
-            closing(client.Reader(kafka, kafka.topic)) as reader,
-            path.open("wb") if path else nullcontext(sys.stdout.buffer) as output,
-        ):
-            for records in recording(admin, reader, kafka.topic, partitions, span, arguments.count):
-                output.write(recorded_lines(records))
-                written += len(records.values)
-    log.info("recorded", extra={"records": written, "topic": kafka.topic})
+        with closing(client.Reader(kafka, kafka.topic)) as reader:
+            if settings.schemas.registry_url:
+                reader.read_schema_headers()
+            for records in recording(admin, reader, kafka.topic, partitions, span, count):
+                yield recorded_lines(records, keeper.new_in(records))
+                total += len(records)
+    log.info("recorded", extra={"records": total, "topic": kafka.topic})
 
 
 def _moment(text: str) -> int:

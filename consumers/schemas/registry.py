@@ -1,0 +1,119 @@
+"""Finds schemas in a registry that has Confluent's interface, and asks it as little as it can."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+
+from stream_gmm.decoding.framing import MAX_SCHEMAS
+from stream_gmm.decoding.schemas import Schema, SchemaId
+from stream_gmm.settings.schemas import SchemaSettings
+
+from .requests import Refused, Requests
+
+MISSES_IN_A_BATCH = 8
+"""After so many unknown ids, one list of all the registry's ids settles the rest."""
+_PAUSE_SECONDS = 0.05
+"""The least time between a request that found nothing and the next."""
+_UNKNOWN_SECONDS = 10
+"""How long an unknown id is remembered. It may yet be given to a schema."""
+_MOST_UNKNOWN = 100_000
+_PAGE = 500
+_NOT_FOUND = 400, 404, 422
+
+
+class _Reference(msgspec.Struct):
+    name: str
+    subject: str
+    version: int
+
+
+class _Found(msgspec.Struct, rename="camel"):
+    schema: str
+    schema_type: str | None = None
+    references: list[_Reference] | None = None
+
+
+class _Listed(msgspec.Struct):
+    id: int
+    guid: str | None = None
+
+
+class HttpRegistry:
+    def __init__(self, settings: SchemaSettings) -> None:
+        self._requests = Requests(settings)
+        self._known: dict[SchemaId, Schema] = {}
+        """With the one longest unused first."""
+        self._unknown: set[SchemaId] = set()
+        self._forget_at = self._ask_at = 0.0
+
+    def find(self, ids: Sequence[SchemaId]) -> dict[SchemaId, Schema | None]:
+        if time.monotonic() > self._forget_at or len(self._unknown) > _MOST_UNKNOWN:
+            self._unknown, self._forget_at = set(), time.monotonic() + _UNKNOWN_SECONDS
+        new = [it for it in ids if it not in self._known and it not in self._unknown]
+        if new:
+            self._learn(new)
+        found = {it: self._known.pop(it, None) for it in ids}
+        self._known.update((it, schema) for it, schema in found.items() if schema)
+        for unused in list(self._known)[:-MAX_SCHEMAS]:
+            del self._known[unused]
+        return found
+
+    def _learn(self, ids: list[SchemaId]) -> None:
+        """Ids are given out in order, so a real one is likeliest to be near those already known."""
+        latest = max((it for it in self._known if isinstance(it, int)), default=0)
+        ids[1:] = sorted(ids[1:], key=lambda it: abs(it - latest) if isinstance(it, int) else 0)
+        misses, listed = 0, None
+        for schema_id in ids:
+            if misses == MISSES_IN_A_BATCH and listed is None:
+                listed = self._all_ids()
+            if (listed is None or schema_id in listed) and (schema := self._fetch(schema_id)):
+                self._known[schema_id] = schema
+            else:
+                misses += 1
+                self._unknown.add(schema_id)
+
+    def _fetch(self, schema_id: SchemaId) -> Schema | None:
+        time.sleep(max(0, self._ask_at - time.monotonic()))
+        path = f"/schemas/{'ids' if isinstance(schema_id, int) else 'guids'}/{schema_id}"
+        try:
+            found = self._requests.get(path, _Found)
+        except Refused as refusal:
+            if refusal.status not in _NOT_FOUND:
+                raise
+            # A wrong address, or a proxy with no registry behind it, finds nothing either.
+            self._requests.get("/schemas/types", list[str])
+            self._ask_at = time.monotonic() + _PAUSE_SECONDS
+            return None
+        kind, references = found.schema_type or "AVRO", dict[str, str]()
+        if kind == "JSON":
+            return Schema(kind, "")  # Each record is its own description.
+        query = "format=serialized" if kind == "PROTOBUF" else ""
+        found = self._requests.get(f"{path}?{query}", _Found) if query else found
+        self._gather(found, query, references)
+        return Schema(kind, found.schema, tuple(references.items()))
+
+    def _gather(self, found: _Found, query: str, references: dict[str, str]) -> None:
+        for it in found.references or ():
+            if it.name not in references:
+                path = f"/subjects/{quote(it.subject, safe='')}/versions/{it.version}"
+                inner = self._requests.get(f"{path}?deleted=true&{query}".rstrip("&"), _Found)
+                self._gather(inner, query, references)
+                references[it.name] = inner.schema
+
+    def _all_ids(self) -> set[Any]:
+        """It is empty if the registry will not list them."""
+        started, listed, count = time.monotonic(), set[Any](), 0
+        try:
+            while True:
+                path = f"/schemas?deleted=true&limit={_PAGE}&offset={count}"
+                page = self._requests.get(path, list[_Listed])
+                if (ids := {each for it in page for each in (it.id, it.guid)}) <= listed:
+                    break
+                listed, count = listed | ids, count + len(page)
+        except Refused:
+            return listed
+        self._ask_at = time.monotonic() + min(4 * (time.monotonic() - started), 5)
+        return listed
