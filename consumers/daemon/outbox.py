@@ -13,6 +13,7 @@ from ..kafka.topics import create_if_missing
 from .health import Health, Trouble
 
 _TRUNCATED = ("truncated", b"true")
+_LOOK_SECONDS = 2
 _SLOW_SECONDS = 10
 """After so long without an answer the worker is not ready, and would stop without one."""
 
@@ -29,7 +30,7 @@ class Outbox:
     ) -> None:
         self._settings, self._admin, self._producer = settings, admin, producer
         self._health = health
-        self._slow_at = 0.0
+        self._sent_at = self._look_at = 0.0
 
     def __call__(self, outcome: Outcome) -> None:
         rejects = outcome.decoded.rejects if outcome.decoded else []
@@ -65,7 +66,8 @@ class Outbox:
 
     def _send(self, messages: list[Message]) -> Failures:
         """Brokers refuse a whole batch for its size, so halve it until the cause stands alone."""
-        self._slow_at = time.monotonic() + _SLOW_SECONDS
+        self._sent_at = time.monotonic()
+        self._look_at = self._sent_at + _LOOK_SECONDS
         failures = self._producer.deliver(messages, self._wait) if messages else []
         large = [message for message, error in failures if isinstance(error, TooLarge)]
         if not large:
@@ -82,16 +84,18 @@ class Outbox:
     def _wait(self) -> None:
         """Sending again would only add duplicates to the load of brokers that are slow."""
         self._health.beat()
-        if time.monotonic() < self._slow_at:
+        if time.monotonic() < self._look_at:
             return
-        self._slow_at = time.monotonic() + _SLOW_SECONDS
-        with self._health.guard(Trouble.PUBLISHING):
-            raise BrokerError(f"the brokers have not answered for {_SLOW_SECONDS} seconds")
-        if self._health.stopping:
-            raise Undelivered
-        with suppress(BrokerError):  # The clients wait for a deleted topic to come back.
-            for topic in (self._settings.alerts_topic, self._settings.dead_letter_topic):
-                create_if_missing(self._admin, topic)
+        if (waited := time.monotonic() - self._sent_at) > _SLOW_SECONDS:
+            with self._health.guard(Trouble.PUBLISHING):
+                raise BrokerError(f"the brokers have not answered for {waited:.0f} seconds")
+            if self._health.stopping:
+                raise Undelivered
+        if not self._health.has(Trouble.UNREACHABLE):
+            with suppress(BrokerError):  # The clients would wait for a deleted topic to come back.
+                for topic in (self._settings.alerts_topic, self._settings.dead_letter_topic):
+                    create_if_missing(self._admin, topic)
+        self._look_at = time.monotonic() + _LOOK_SECONDS
 
 
 def _halved(letter: Message) -> Message:

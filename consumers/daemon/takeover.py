@@ -57,7 +57,9 @@ def snapshots_to_undo(
     since those events would be lost.
     """
     best = 0
-    for undone in range(len(headers) + 1):
+    # Players in the oldest snapshot may have come from elsewhere, such as an export.
+    may_undo_all = not headers[-1].players
+    for undone in range(len(headers) + may_undo_all):
         saved = _saved(headers[undone:], list(bounds))
         if undone and any(
             each.offset < bounds[partition].oldest or each.is_of(topic_id) is False

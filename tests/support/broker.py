@@ -6,10 +6,10 @@ The cluster is noida-db, or Apache Kafka under `--apache-kafka`, or STREAM_GMM_T
 import os
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
 from kafka.admin import MemberToRemove
 from kafka.errors import KafkaError
 
@@ -95,6 +95,23 @@ class Broker:
             producer.flush()
         assert all(future.succeeded() for future in sent)
 
+    @contextmanager
+    def transactions(self):
+        """A function that writes records in a transaction, and commits, aborts or leaves it."""
+        with KafkaProducer(bootstrap_servers=self.address, transactional_id=self.group) as producer:
+            producer.init_transactions()
+
+            def write(records, end="commit"):
+                producer.begin_transaction()
+                for key, value in records:
+                    producer.send(self.topic, value, key)
+                producer.flush()
+                if end:
+                    getattr(producer, f"{end}_transaction")()
+                return producer
+
+            yield write
+
     def read(self, topic):
         """All that a topic holds now, as kafka-python's records."""
         records = []
@@ -123,6 +140,20 @@ class Broker:
     def caught_up(self):
         """Whether the group has committed the whole input topic."""
         return self.committed() == {each: end for each, end in self.ends().items() if end}
+
+    def reset(self, offsets):
+        """Set the group's offsets, as `kafka-consumer-groups.sh --reset-offsets` does."""
+        places = {
+            TopicPartition(self.topic, p): OffsetAndMetadata(at, "", -1)
+            for p, at in offsets.items()
+        }
+        self.ask(lambda admin: admin.alter_group_offsets(self.group, places))
+        assert self.committed() == {partition: at for partition, at in offsets.items() if at}
+
+    def expire(self, offsets):
+        """Delete the records before these, as retention does."""
+        places = {TopicPartition(self.topic, partition): at for partition, at in offsets.items()}
+        self.ask(lambda admin: admin.delete_records(places))
 
     def members(self, instance_id=None):
         found = self.ask(lambda admin: admin.describe_groups([self.group])[self.group]["members"])

@@ -109,6 +109,13 @@ class Group:
         self.workers.append(Worker(log, command, self.settings | settings))
         return self.workers[-1]
 
+    def run_to_the_end(self, **settings):
+        """Start a worker, and wait until it has read and committed all."""
+        worker = self.start(**settings)
+        worker.until(lambda: worker.logged("took partitions") and self._broker.caught_up())
+        worker.until(lambda: worker.partitions() and not worker.metric("consumer_lag_events"))
+        return worker
+
     def command(self, *arguments, **options):
         return stream_gmm(*arguments, **self.settings | options)
 

@@ -76,6 +76,16 @@ def test_resumes_unaided_once_alerts_are_no_longer_refused(broker, group, record
 
 
 @both_clients
+def test_slow_acknowledgements_are_waited_for_and_repeat_nothing(broker, group, proxy, client):
+    broker.create()
+    broker.produce([(b"k", b"torn {")])
+    proxy.delays[PRODUCE] = 6
+    worker = group.start(kafka__client=client)
+    worker.until(broker.caught_up)
+    assert len(broker.read(broker.rejects)) == 1
+
+
+@both_clients
 def test_failing_commits_repeat_no_alert(broker, group, records, proxy, client):
     proxy.failing.add(COMMIT)
     worker = group.start(kafka__client=client)

@@ -2,8 +2,6 @@ import random
 import sys
 from itertools import pairwise
 
-from kafka import TopicPartition
-
 from support.workers import both_clients, distinct, transactions
 
 # Runs the command, but hangs once a snapshot that holds offset 2000 is half written.
@@ -24,13 +22,6 @@ sys.exit(main())
 """
 
 
-def run_to_the_end(broker, group, **settings):
-    worker = group.start(**settings)
-    worker.until(lambda: worker.logged("took partitions") and broker.caught_up())
-    worker.until(lambda: worker.partitions() and not worker.metric("consumer_lag_events"))
-    return worker
-
-
 @both_clients
 def test_kill_9_at_random_points_gives_the_alerts_of_a_replay(broker, group, client):
     records, draw = transactions(12_000), random.Random(client)
@@ -45,7 +36,7 @@ def test_kill_9_at_random_points_gives_the_alerts_of_a_replay(broker, group, cli
         broker.produce(records[middle:end])
         worker.kill()
     broker.produce(records[cuts[-1] :])
-    run_to_the_end(broker, group, **settings).stop()
+    group.run_to_the_end(**settings).stop()
     alerts, totals = group.replay(records)
     assert distinct(group.alerts()) == alerts
     assert group.totals() == totals
@@ -64,7 +55,7 @@ def test_a_snapshot_being_written_neither_holds_up_scoring_nor_minds_kill_9(brok
     dying.until(broker.caught_up)
     dying.kill()
 
-    worker = run_to_the_end(broker, group)
+    worker = group.run_to_the_end()
     assert worker.logged("took partitions")[0]["offsets"] == {"0": 2000}
     assert worker.metric("damaged_snapshots_total") == 0
     assert distinct(group.alerts()) == group.replay(records)[0]
@@ -74,13 +65,13 @@ def test_a_damaged_snapshot_costs_a_catch_up_that_repeats_nothing(broker, group)
     records = [*transactions(3000), (b"k", b"torn {")]
     broker.create()
     broker.produce(records)
-    first = run_to_the_end(broker, group)
+    first = group.run_to_the_end()
     first.stop()
     newest = group.snapshots / f"{first.logged('saved a snapshot')[-1]['snapshot']}.snapshot"
     for path in group.snapshots.iterdir():
         path.write_bytes(path.read_bytes()[:-50]) if path == newest else path.unlink()
 
-    worker = run_to_the_end(broker, group)
+    worker = group.run_to_the_end()
     assert worker.metric("damaged_snapshots_total") == 1
     assert worker.logged("passing over a damaged snapshot")
     assert worker.metric("events_total") == worker.metric("rejected_events_total") == 0
@@ -94,12 +85,11 @@ def test_a_snapshot_older_than_the_retention_is_a_counted_gap(broker, group, cli
     records = transactions(2500)
     broker.create()
     broker.produce(records[:1500])
-    run_to_the_end(broker, group, kafka__client=client).stop()
+    group.run_to_the_end(kafka__client=client).stop()
     broker.produce(records[1500:])
-    with broker.admin() as admin:
-        admin.delete_records({TopicPartition(broker.topic, 0): 2000})
+    broker.expire({0: 2000})
 
-    worker = run_to_the_end(broker, group, kafka__client=client)
+    worker = group.run_to_the_end(kafka__client=client)
     assert worker.metric("history_gaps_total") == 1
     assert "1500 to 1999" in worker.logged("there is a gap")[0]["partitions"]["0"]
     assert worker.metric("events_total") == 500
@@ -109,11 +99,11 @@ def test_a_topic_made_anew_is_noticed_after_it_has_outgrown_the_snapshot(broker,
     records = transactions(3500)
     broker.create()
     broker.produce(records[:1500])
-    run_to_the_end(broker, group).stop()
+    group.run_to_the_end().stop()
     broker.recreate()
     broker.produce(records[1500:])
 
-    worker = run_to_the_end(broker, group)
+    worker = group.run_to_the_end()
     assert worker.metric("history_gaps_total") == 1
     assert worker.metric("events_total") == 2000
     worker.stop()
@@ -125,7 +115,7 @@ def test_a_topic_made_anew_under_a_running_worker_does_not_stall_it(broker, grou
     records = transactions(1600)
     broker.create()
     broker.produce(records[:1500])
-    worker = run_to_the_end(broker, group, kafka__client=client)
+    worker = group.run_to_the_end(kafka__client=client)
     broker.recreate()
     broker.produce(records[1500:])
     worker.until(lambda: worker.metric("events_total") == 1600 and broker.caught_up())
@@ -136,12 +126,12 @@ def test_snapshots_of_another_stream_are_refused_but_a_new_alert_rate_is_not(bro
     records = transactions(1520)
     broker.create()
     broker.produce(records[:1500])
-    run_to_the_end(broker, group).stop()
+    group.run_to_the_end().stop()
     for other in ({"kafka__topic": "a"}, {"kafka__group": "b"}, {"events__amount": "false"}):
         assert "snapshots.directory" in group.command("run", expect=2, **other).stderr
 
     broker.produce(records[1500:])
-    worker = run_to_the_end(broker, group, detection__alert_rate=0.05)
+    worker = group.run_to_the_end(detection__alert_rate=0.05)
     assert worker.metric("events_total") == 20
 
 
@@ -152,4 +142,4 @@ def test_a_model_trained_by_replay_starts_the_daemon_warm(broker, group):
     group.command("replay", log, "--snapshots", group.snapshots)
     broker.create()
     broker.produce(records[2000:])
-    assert run_to_the_end(broker, group).metric("events_total") == 20
+    assert group.run_to_the_end().metric("events_total") == 20

@@ -1,8 +1,7 @@
 import json
 import sys
 
-from kafka import KafkaProducer
-
+from support.command import free_port
 from support.workers import both_clients, transactions
 
 
@@ -73,14 +72,9 @@ def test_twenty_events_then_silence_show_as_warm_up_and_outlast_a_stop(broker, g
 def test_aborted_transactions_are_not_judged_and_leave_no_lag(broker, group, client):
     records = transactions(40)
     broker.create()
-    with KafkaProducer(bootstrap_servers=broker.address, transactional_id=broker.group) as producer:
-        producer.init_transactions()
-        for part, end in [(0, producer.abort_transaction), (20, producer.commit_transaction)]:
-            producer.begin_transaction()
-            for key, value in records[part : part + 20]:
-                producer.send(broker.topic, value, key)
-            producer.flush()
-            end()
+    with broker.transactions() as write:
+        write(records[:20], "abort")
+        write(records[20:])
     worker = group.start(kafka__client=client, detection__warmup_events=10)
     worker.until(broker.caught_up)
     assert worker.metric("events_total") == 20
@@ -89,13 +83,11 @@ def test_aborted_transactions_are_not_judged_and_leave_no_lag(broker, group, cli
 @both_clients
 def test_a_missing_input_topic_is_named_and_not_created(broker, group, client):
     assert broker.topic in group.command("run", expect=1, kafka__client=client).stderr
-    with broker.admin() as admin:
-        assert broker.topic not in admin.list_topics()
+    assert broker.topic not in broker.topics()
 
 
-def test_waits_for_brokers_that_are_not_there_yet_and_can_be_stopped(broker, group):
-    broker.kill()
-    worker = group.start()
+def test_waits_for_brokers_that_are_not_there_yet_and_can_be_stopped(group):
+    worker = group.start(kafka__bootstrap_servers=f"127.0.0.1:{free_port()}")
     worker.until(lambda: worker.unready_for("cannot start"))
     assert worker.get("/-/healthy")[0] == 200
     worker.stop()

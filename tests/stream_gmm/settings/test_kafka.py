@@ -22,6 +22,14 @@ def test_brokers_are_understood_as_people_type_them(typed):
         ({"sasl_username": "me", "sasl_password": "hunter2"}, "security_protocol"),
         ({"ssl_ca_file": __file__}, "security_protocol"),
         ({"security_protocol": "SSL", "ssl_key_file": __file__}, "ssl_certificate_file"),
+        ({"security_protocol": "SASL_SSL", "sasl_mechanism": "OAUTHBEARER"}, "oauth_token_url"),
+        ({"security_protocol": "SASL_SSL", "oauth_token_file": __file__}, "OAUTHBEARER"),
+        ({"sasl_mechanism": "OAUTHBEARER", "oauth_token_file": __file__}, "security_protocol"),
+        ({"oauth_token_url": "http://login.invalid/token"}, "https"),
+        ({"oauth_token_url": "https://me:hunter2@login.invalid/token"}, "no user or password"),
+        ({"options": {"enable": {"auto": {"commit": True}}}}, "enable_auto_commit"),
+        ({"options": {"acks": 1}}, "acks"),
+        ({"options": {"ssl.key.pem": ["hunter2"]}}, "options"),
     ],
 )
 def test_settings_that_cannot_work_are_refused_without_showing_a_secret(keys, named):
