@@ -7,6 +7,7 @@ from stream_gmm.settings.kafka import KafkaSettings
 from ..kafka import client_for
 from ..kafka.client import Producer, Reader
 from ..kafka.topics import create_if_missing, input_topic
+from .membership import Membership
 
 
 class Connections:
@@ -22,7 +23,7 @@ class Connections:
             for name in (settings.alerts_topic, settings.dead_letter_topic):
                 create_if_missing(self.admin, name)
             self.producer, self.reader = self.new_producer(), self.new_reader(settings.topic)
-            self.member = self._client.Member(settings)
+            self.member = Membership(lambda: self._client.Member(settings))
             self._exits = exits.pop_all()
 
     def new_producer(self) -> Producer:

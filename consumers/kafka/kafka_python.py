@@ -307,10 +307,13 @@ def _further_options(kind: Any, settings: KafkaSettings) -> dict[str, object]:
         if not any(name in each.DEFAULT_CONFIG for each in kinds):
             raise client.UnusableOptions(f"kafka-python has no option {name}", settings)
         if name in kind.DEFAULT_CONFIG:
-            options[name] = secret.get_secret_value()
-            if not isinstance(kind.DEFAULT_CONFIG[name], str):
-                with suppress(ValueError):
-                    options[name] = json.loads(secret.get_secret_value())
+            text, default = secret.get_secret_value(), kind.DEFAULT_CONFIG[name]
+            try:
+                options[name] = text if isinstance(default, str) else json.loads(text)
+            except ValueError:
+                if default is not None:
+                    raise client.UnusableOptions(f"{name} cannot be text", settings) from None
+                options[name] = text
     return options
 
 

@@ -86,6 +86,8 @@ def _signed_for_msk(region: str) -> Token:
 
     try:
         value, milliseconds = MSKAuthTokenProvider.generate_auth_token(region)
+    except AttributeError:  # As the signer fails on finding none.
+        raise BrokerError("cannot sign a token for MSK: there are no AWS credentials") from None
     except (BotoCoreError, ClientError) as error:
         raise BrokerError(f"cannot sign a token for MSK: {error}") from None
     return Token(value, milliseconds / 1000)

@@ -1,6 +1,9 @@
 import signal
+from contextlib import suppress
 
 import pytest
+from kafka import KafkaConsumer
+from kafka.errors import FencedInstanceIdError
 
 from support.workers import both_clients, transactions
 
@@ -173,11 +176,36 @@ def test_players_keep_their_history_when_added_partitions_move_them(broker, grou
 
 
 @both_clients
+def test_a_worker_that_is_fenced_once_joins_again(broker, group, client):
+    records = transactions(3000)
+    group.settings |= {"kafka__client": client, "kafka__instance_id": "only"}
+    broker.create()
+    broker.produce(records[:2000])
+    worker = group.run_to_the_end()
+    with (
+        KafkaConsumer(
+            broker.topic,
+            bootstrap_servers=broker.address,
+            group_id=broker.group,
+            group_instance_id="only",
+            enable_auto_commit=False,
+        ) as stray,
+        suppress(FencedInstanceIdError),
+    ):
+        worker.until(lambda: stray.poll(2000) or stray.assignment())
+    broker.produce(records[2000:])
+    worker.until(lambda: "has fenced" in worker.log and broker.caught_up() and worker.ready())
+    worker.stop()
+    assert group.totals() == group.replay(records)[1]
+
+
+@both_clients
 def test_of_two_workers_with_one_instance_id_the_older_ends_and_says_why(broker, group, client):
     group.settings |= {"kafka__client": client, "kafka__instance_id": "twin"}
     broker.create(partitions=4)
     older = group.start()
     settle(older)
-    settle(group.start())
+    newer = group.start()
     older.stop(expect=1, how=None)
+    settle(newer)
     assert "kafka.instance_id" in older.log
