@@ -41,8 +41,9 @@ def test_a_compacted_transactional_topic_is_read_to_its_end(broker, cluster, gro
         )
 
     with broker.transactions() as write:
-        write([next(records)], "abort")
-        wait_for(has_an_empty_marker)
+        write([next(records)], end=None)
+        with broker.transactions():  # A successor aborts it, with a marker that the cleaner keeps.
+            wait_for(has_an_empty_marker)
     worker = group.run_to_the_end(kafka__client=client, detection__warmup_events=10)
     assert worker.metric("events_total") == len(written)
 

@@ -54,7 +54,7 @@ class Worker:
         """Wait for the condition, failing at once if the worker ends."""
 
         def check():
-            assert self.process.poll() is None, self.log
+            assert self.process.poll() is None, "the worker ended"
             return condition()
 
         try:
