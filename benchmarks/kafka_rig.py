@@ -9,9 +9,9 @@ from pathlib import Path
 from support.broker import Broker
 from support.clusters import ApacheKafka
 from support.command import wait_for
-from support.workers import Group, transactions
+from support.workers import CLIENTS, Group, transactions
 
-__all__ = ["apache_kafka", "peer", "rig", "transactions", "wait_for"]
+__all__ = ["CLIENTS", "apache_kafka", "peer", "rig", "transactions", "wait_for"]
 
 
 @contextmanager
