@@ -19,13 +19,15 @@ def take_over(
     settings: Settings, store: SnapshotStore, kafka: Connections, topic: Topic, wanted: list[int]
 ) -> tuple[Assignment, bool]:
     """The assignment, and whether it went back to honour a reset of the group's offsets."""
-    commits = kafka.member.committed([each for each in wanted if each in topic.leaders])
+    if not topic.leaders.keys() >= set(wanted):
+        raise BrokerError(f"the group and the brokers disagree on the partitions of {topic.name!r}")
+    commits = kafka.member.committed(wanted)
     committed = {partition: each.offset for partition, each in commits.items()}
     reset = {p: each.offset for p, each in commits.items() if each.metadata != SIGNATURE}
     headers = of_topic(store.headers(), topic.name, settings.kafka.group)
     # A topic may come back with fewer partitions. The players of the others stay with the first.
     retired = {p for each in headers for p in each.offsets if p not in topic.leaders}
-    held = [*wanted, *sorted(retired - set(wanted))] if 0 in wanted else wanted
+    held = [*wanted, *sorted(retired)] if 0 in wanted else wanted
     headers = [each for each in headers if not each.offsets.keys().isdisjoint(held)]
     rewound = any(
         reset.get(partition, each.offset) < each.offset and each.is_of(topic.id) is not False

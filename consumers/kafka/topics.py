@@ -1,5 +1,6 @@
 """Finding a topic and its offsets, making one, and filling one."""
 
+import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from stream_gmm.errors import StreamGMMError
 from stream_gmm.settings.kafka import KafkaSettings
 
 from . import client_for
-from .client import NEWEST, OLDEST, Admin, BrokerError, Message, Topic
+from .client import NEWEST, OLDEST, REQUEST_SECONDS, Admin, BrokerError, Message, Topic
 
 
 class Bounds(NamedTuple):
@@ -62,11 +63,21 @@ def create_if_missing(
     admin: Admin, topic: str, partitions: int = -1, configs: Mapping[str, str] | None = None
 ) -> None:
     # Look first: where topics are made by an administrator, a request to create one is refused.
-    if admin.describe(topic) is None:
-        try:
-            admin.create(topic, partitions, configs or {})
-        except BrokerError as error:
-            raise BrokerError(f"cannot create the topic {topic!r}: {error}") from error
+    if admin.describe(topic) is not None:
+        return
+    try:
+        admin.create(topic, partitions, configs or {})
+    except BrokerError as error:
+        raise BrokerError(f"cannot create the topic {topic!r}: {error}") from error
+    deadline = time.monotonic() + REQUEST_SECONDS
+    while time.monotonic() < deadline and not _is_served(admin, topic):
+        time.sleep(0.1)
+
+
+def _is_served(admin: Admin, name: str) -> bool:
+    """The brokers hear of a new topic a moment after the controller has made it."""
+    topic = admin.describe(name)
+    return bool(topic and len(bounds_of(admin, topic, topic.partitions)) == len(topic.leaders))
 
 
 def produce(
