@@ -36,7 +36,7 @@ def test_a_compacted_transactional_topic_is_read_to_its_end(broker, cluster, gro
     def has_an_empty_marker():
         written.append(next(records))
         broker.produce(written[-1:])
-        return any(
+        return len(written) >= 10 and any(
             b.is_control_batch and not b.records_count for b in batches(cluster, broker.topic)
         )
 

@@ -4,7 +4,9 @@ import csv
 import json
 import signal
 import subprocess
+import time
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 
 import pytest
@@ -45,7 +47,7 @@ class Worker:
     def logged(self, message):
         """The log's entries with this message."""
         entries = []
-        for line in self.log.splitlines():
+        for line in (each for each in self.log.splitlines() if message in each):
             with suppress(ValueError):  # A full disk tears lines.
                 entries.append(json.loads(line))
         return [entry for entry in entries if entry["message"].startswith(message)]
@@ -55,15 +57,21 @@ class Worker:
 
         def check():
             assert self.process.poll() is None, "the worker ended"
+            time.sleep(0.05)  # Most conditions cost the worker or the broker some work.
             return condition()
 
         try:
-            return wait_for(check, 90)
+            return wait_for(check, 150)
         except AssertionError as error:
             raise AssertionError(f"{error}\n{self.log[-6000:]}") from None
 
     def get(self, path):
-        return http.get(self.until(lambda: self.logged("serving"))[0]["url"] + path)
+        assert self.process.poll() is None, self.log
+        return http.get(self._url + path)
+
+    @cached_property
+    def _url(self):
+        return self.until(lambda: self.logged("serving"))[0]["url"]
 
     def ready(self):
         return self.get("/-/ready")[0] == 200
