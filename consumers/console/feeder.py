@@ -21,6 +21,7 @@ from stream_gmm.snapshots import SnapshotStore, open_group
 
 from ..sinks.logging import configure_logging
 from .store.database import Database, connect, fact, set_fact
+from .store.erasure import honour
 from .store.forecasts import replace_forecasts
 from .store.retention import expire
 from .store.writing import write_alerts, write_events, write_feedback, write_incidents
@@ -31,6 +32,8 @@ log = logging.getLogger(__name__)
 Job: TypeAlias = Callable[[Database], Steps]
 
 _RETRY_SECONDS = 3
+_LOOK_SECONDS = 5
+"""Between looks at the snapshot folder."""
 _FORECAST_SECONDS = 15 * MINUTE
 
 
@@ -62,6 +65,7 @@ def _jobs(settings: Settings) -> dict[str, Job]:
         "read alerts": reader(kafka.alerts_topic, Alert, write_alerts),
         "read verdicts": reader(kafka.feedback_topic, Feedback, write_feedback),
         "publish verdicts": partial(publish_verdicts, kafka),
+        "read erasures": partial(_erase, settings),
         "remove old data": partial(_expire, settings),
     }
     if settings.events.player and settings.events.time:
@@ -111,6 +115,14 @@ def _expire(settings: Settings, db: Database) -> Steps:
         yield 0.01 if expire(db, settings.console) else MINUTE
 
 
+def _erase(settings: Settings, db: Database) -> Steps:
+    """`forget` may have run on another machine, or before this store was made."""
+    store = SnapshotStore(settings.snapshots.directory, writable=False)
+    while True:
+        honour(db, store.erasures())
+        yield _LOOK_SECONDS
+
+
 def _forecast(settings: Settings, db: Database) -> Steps:
     store = SnapshotStore(settings.snapshots.directory, writable=False)
     while True:
@@ -119,4 +131,4 @@ def _forecast(settings: Settings, db: Database) -> Steps:
             replace_forecasts(db, open_group(store, settings))
             set_fact(db, "snapshot", newest)
             yield _FORECAST_SECONDS
-        yield _RETRY_SECONDS
+        yield _LOOK_SECONDS

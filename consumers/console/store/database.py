@@ -47,6 +47,8 @@ def transaction(db: Database) -> Iterator[None]:
 
 def prepare(path: Path, origin: Origin) -> None:
     """Make the store if there is none, and check that it holds what the caller thinks."""
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise StreamGMMError(f"the console needs SQLite 3.35, not {sqlite3.sqlite_version}")
     if not path.exists():
         path.touch(0o600)
     with connect(path) as db:

@@ -4,15 +4,17 @@ import json
 import math
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from string import punctuation
 from typing import Any
 
 import numpy as np
 
 from stream_gmm.columns.texts import Texts
+from stream_gmm.detection.feedback import Feedback
 
-from .database import Database, connect, scalar, transaction
+from .database import Database, column, connect, fact, scalar, set_fact, transaction
 from .events import PARTNER
 from .incidents import index_incident
 from .merges import FAMILY
@@ -20,6 +22,10 @@ from .merges import FAMILY
 ERASED = "(erased)"
 _SENTENCES = ("summary", "text")
 _IDS = ("counterparty", "value", "actual", "typical")
+_PURGE_IS_DUE = "purge is due"
+_EVERYONE = """SELECT player FROM events UNION SELECT player FROM forecasts
+    UNION SELECT player FROM labels UNION SELECT value FROM links WHERE field = ?
+    UNION SELECT value FROM mentions"""
 
 
 def forget(path: Path, players: Sequence[str]) -> None:
@@ -28,20 +34,40 @@ def forget(path: Path, players: Sequence[str]) -> None:
         return
     with connect(path) as db:
         with transaction(db):
-            remember(db, dict.fromkeys(Texts.of(players).keys.tolist(), time.time()).items())
+            _remember(db, dict.fromkeys(Texts.of(players).keys.tolist(), time.time()))
             for player in players:
                 _erase(db, player, math.inf)
-            # Until they are merged or emptied, the search index and the log hold deleted text.
-            db.execute("INSERT INTO summaries (summaries) VALUES ('optimize')")
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        _purge(db)
 
 
-def remember(db: Database, erasures: Iterable[tuple[int, float]]) -> None:
-    """Note who was erased when, each by the hash of their id."""
+def honour(db: Database, erasures: Mapping[int, float]) -> None:
+    """Erase players who are known only by the hashes of their ids, each with the time of asking."""
+    latest = max(erasures.values(), default=None)
+    if latest != fact(db, "latest erasure"):
+        with transaction(db):
+            _remember(db, erasures)
+        found = erased(db, column(db, _EVERYONE, PARTNER))
+        with transaction(db):
+            erase_again(db, found)
+            set_fact(db, "latest erasure", latest)
+            set_fact(db, _PURGE_IS_DUE, True)
+    if fact(db, _PURGE_IS_DUE):
+        _purge(db)
+
+
+def _remember(db: Database, erasures: Mapping[int, float]) -> None:
+    keys = np.array(list(erasures), np.uint64).view(np.int64).tolist()
     db.executemany(
         "INSERT INTO forgotten VALUES (?, ?) ON CONFLICT DO UPDATE SET time = max(time, ?2)",
-        [(int(np.uint64(key).view(np.int64)), when) for key, when in erasures],
+        zip(keys, erasures.values(), strict=True),
     )
+
+
+def _purge(db: Database) -> None:
+    """Until they are merged or emptied, the search index and the log hold deleted text."""
+    set_fact(db, _PURGE_IS_DUE, False)
+    db.execute("INSERT INTO summaries (summaries) VALUES ('optimize')")
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def erase_again(db: Database, players: Iterable[str | None]) -> None:
@@ -63,6 +89,22 @@ def erased(db: Database, players: Iterable[str | None]) -> dict[str, float]:
     return {by_key[key]: when for key, when in db.execute(query, [json.dumps(list(by_key))])}
 
 
+def without_erased(db: Database, record: Feedback) -> Feedback | None:
+    """Nothing if it is about an erased player. Otherwise its note may still have named one."""
+    words = {word.strip(punctuation) for word in record.note.split()}
+    gone = erased(db, [record.player_id, *words])
+    if record.time.timestamp() <= gone.get(record.player_id or "", -math.inf):
+        return None
+    for player in gone.keys() & words:
+        record = record.model_copy(update={"note": _blanked(record.note, player)})
+    return record
+
+
+def _blanked(text: str, player: str) -> str:
+    """The id counts only as a whole word, and not as a part of a number."""
+    return re.sub(rf"(?<![\w.,]){re.escape(player)}(?!\w|[.,]\d)", ERASED, text)
+
+
 def _erase(db: Database, player: str, before: float) -> None:
     values = {"player": player, "before": before, "partner": PARTNER, "erased": ERASED}
     for statement in (
@@ -79,6 +121,7 @@ def _erase(db: Database, player: str, before: float) -> None:
     query = """SELECT incident_id, member AND kind = 'player' FROM mentions
         LEFT JOIN incidents USING (incident_id) WHERE value = ? AND ifnull(start, 0) <= ?"""
     for incident_id, own in db.execute(query, (player, before)).fetchall():
+        set_fact(db, _PURGE_IS_DUE, True)
         db.execute(
             "DELETE FROM mentions WHERE value = ? AND incident_id = ?", (player, incident_id)
         )
@@ -91,7 +134,6 @@ def _erase(db: Database, player: str, before: float) -> None:
 
 def _leave(db: Database, incident_id: str, player: str) -> None:
     """Take a player's id out of an incident that is also about others."""
-    word = re.compile(rf"(?<![\w.,]){re.escape(player)}(?!\w|[.,]\d)")
 
     def without(value: Any, name: str = "") -> Any:
         if isinstance(value, dict):
@@ -99,7 +141,7 @@ def _leave(db: Database, incident_id: str, player: str) -> None:
         if isinstance(value, list):
             return [without(each) for each in value if name != "player_ids" or each != player]
         if name in _SENTENCES:
-            return word.sub(ERASED, value)
+            return _blanked(value, player)
         return ERASED if name in _IDS and value == player else value
 
     family = {"incident": incident_id}
@@ -112,6 +154,6 @@ def _leave(db: Database, incident_id: str, player: str) -> None:
                 )
     query = f"SELECT rowid, note FROM verdicts WHERE incident_id IN {FAMILY}"
     for row, note in db.execute(query, family).fetchall():
-        db.execute("UPDATE verdicts SET note = ? WHERE rowid = ?", (word.sub(ERASED, note), row))
+        db.execute("UPDATE verdicts SET note = ? WHERE rowid = ?", (_blanked(note, player), row))
     if scalar(db, "SELECT 1 FROM incidents WHERE incident_id = ?", incident_id):
         index_incident(db, incident_id)

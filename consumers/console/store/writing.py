@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from math import inf
 
 from stream_gmm.detection.alerts import Alert
 from stream_gmm.detection.feedback import Feedback
@@ -11,7 +10,7 @@ from stream_gmm.incidents.incident import Incident
 from stream_gmm.settings import Settings
 
 from .database import Database
-from .erasure import erase_again, erased
+from .erasure import erase_again, without_erased
 from .events import add_events
 from .incidents import add_alerts, add_incidents
 from .verdicts import add_feedback
@@ -34,5 +33,4 @@ def write_incidents(db: Database, parts: Sequence[Incident]) -> None:
 
 
 def write_feedback(db: Database, records: Sequence[Feedback]) -> None:
-    gone = erased(db, (each.player_id for each in records))
-    add_feedback(db, (r for r in records if r.time.timestamp() > gone.get(r.player_id or "", -inf)))
+    add_feedback(db, filter(None, (without_erased(db, each) for each in records)))

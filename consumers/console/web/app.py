@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +24,12 @@ from . import charts, context, guards, reading, writing
 @contextmanager
 def serving_console(store: Path, settings: ConsoleSettings) -> Iterator[str]:
     """Serve in the background, and give the URL."""
-    with serving(create_app(store, settings), settings.host, settings.port, "console") as url:
+    app = create_app(store, settings)
+    # Compiling the templates and importing Matplotlib would otherwise delay the first pages.
+    for name in app.jinja_env.list_templates(["html"]):
+        app.jinja_env.get_template(name)
+    charts.alerts_over_time([0], UTC)
+    with serving(app, settings.host, settings.port, "console") as url:
         yield url
 
 

@@ -89,6 +89,10 @@ def test_it_follows_a_worker_and_a_verdict_outlives_an_outage_and_the_store(brok
         assert judged["incident_id"] == incident["incident_id"]
         assert [each["author"] for each in judged["verdicts"]] == ["kim"]
 
+        assert console.get(player)["incidents"]
+        group.command("forget", *incident["player_ids"], cwd=group.directory)
+        wait_for(lambda: "error" in console.get(player))
+
 
 @pytest.fixture(scope="module")
 def replay(tmp_path_factory):

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from stream_gmm.columns.texts import Texts
 from stream_gmm.consumers.console.store import retention
 from stream_gmm.consumers.console.store.database import connect, prepare
-from stream_gmm.consumers.console.store.erasure import forget
+from stream_gmm.consumers.console.store.erasure import forget, honour
 from stream_gmm.consumers.console.store.verdicts import all_feedback, deliver
 from stream_gmm.detection.feedback import Feedback
 from stream_gmm.errors import StreamGMMError
@@ -71,6 +72,27 @@ def test_an_erased_player_leaves_no_byte_and_the_topics_do_not_bring_them_back(c
     for path in ("/api/incidents/ring", "/api/player?id=bob", "/feedback.jsonl"):
         shown = console.client.get(path).text
         assert "bob" in shown and GONE not in shown
+
+
+@pytest.mark.parametrize("heard_first", [False, True])
+def test_a_new_store_honours_the_erasures_of_the_snapshot_folder(console, heard_first):
+    erasures = {int(Texts.of([GONE]).keys[0]): time.time()}
+
+    def hear():
+        with connect(console.path) as db:
+            honour(db, erasures)
+
+    def read_topics():
+        fill(console)
+        said = {"verdict": "abuse", "time": at(9), "note": f"Led by {GONE}."}
+        console.add(Feedback(player_id="bob", incident_id="ring", **said))
+
+    if heard_first:
+        hear()
+    read_topics()
+    hear()
+    assert console.queue(verdict="all") == ["ring"]
+    assert GONE.encode() not in contents(console)
 
 
 def test_what_an_erased_player_does_afterwards_is_shown(console):
