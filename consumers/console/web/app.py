@@ -28,7 +28,7 @@ def serving_console(store: Path, settings: ConsoleSettings) -> Iterator[str]:
     # Compiling the templates and importing Matplotlib would otherwise delay the first pages.
     for name in app.jinja_env.list_templates(["html"]):
         app.jinja_env.get_template(name)
-    charts.alerts_over_time([0], UTC)
+    charts.alerts_over_time([0.0], UTC)
     with serving(app, settings.host, settings.port, "console") as url:
         yield url
 
