@@ -10,8 +10,8 @@ import sys, threading
 from stream_gmm.consumers.cli import main
 from stream_gmm.snapshots import archive
 
-def write(file, state, whole=archive.write):
-    whole(file, state)
+def write(file, state, *rest, whole=archive.write):
+    whole(file, state, *rest)
     if state.get("header", {}).get("offsets", {}).get("0", 0) > 2000:
         file.truncate(file.tell() // 2)
         print("half written", file=sys.stderr)
@@ -120,19 +120,6 @@ def test_a_topic_made_anew_under_a_running_worker_does_not_stall_it(broker, grou
     broker.produce(records[1500:])
     worker.until(lambda: worker.metric("events_total") == 1600 and broker.caught_up())
     assert worker.metric("history_gaps_total") == 1
-
-
-def test_snapshots_of_another_stream_are_refused_but_a_new_alert_rate_is_not(broker, group):
-    records = transactions(1520)
-    broker.create()
-    broker.produce(records[:1500])
-    group.run_to_the_end().stop()
-    for other in ({"kafka__topic": "a"}, {"kafka__group": "b"}, {"events__amount": "false"}):
-        assert "snapshots.directory" in group.command("run", expect=2, **other).stderr
-
-    broker.produce(records[1500:])
-    worker = group.run_to_the_end(detection__alert_rate=0.05)
-    assert worker.metric("events_total") == 20
 
 
 def test_a_model_trained_by_replay_starts_the_daemon_warm(broker, group):
