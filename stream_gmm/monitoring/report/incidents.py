@@ -1,6 +1,6 @@
 """Counts all incidents, and keeps the few that a page lists."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from ...incidents.case import hexadecimal
 from ...incidents.combining import combine
 from ...incidents.incident import Incident
 
-_COSTLIEST, _LATEST = 10, 5
+_COSTLIEST, _COLLECTIVE, _LATEST = 10, 5, 5
 _CANDIDATES = 100
 """More are kept than are listed, since a ring may later absorb many of them."""
 _MOST_REMEMBERED = 50_000
@@ -27,8 +27,10 @@ class Listed(NamedTuple):
 class Listing(NamedTuple):
     total: int
     costliest: tuple[Listed, ...]
+    collective: tuple[Listed, ...]
+    """The next costliest of rings and of the economy, which often move only a game's own money."""
     latest: tuple[Listed, ...]
-    """Those of the most recently changed that are not among the costliest."""
+    """Those of the most recently changed that are in neither list."""
 
 
 class Incidents:
@@ -44,19 +46,21 @@ class Incidents:
         for incident in changes:
             self._count(incident)
             self._keep(incident)
-        if len(self._kept) > _CANDIDATES + _LATEST:
-            wanted = {*self._costliest(_CANDIDATES), *list(self._kept)[-_LATEST:]}
+        if changes and len(self._kept) > _CANDIDATES:
+            wanted = {*self._costliest(self._kept, _CANDIDATES), *list(self._kept)[-_LATEST:]}
+            wanted |= {*self._costliest(self._collective(), _CANDIDATES)}
             self._kept = {name: each for name, each in self._kept.items() if name in wanted}
         for verdicts in batches:
             if len(verdicts.alerts):
                 self._explain(verdicts)
 
     def listing(self) -> Listing:
-        costliest = self._costliest(_COSTLIEST)
-        latest = [name for name in list(self._kept)[::-1][:_LATEST] if name not in costliest]
-        return Listing(
-            self._total, *(tuple(map(self._kept.__getitem__, each)) for each in (costliest, latest))
-        )
+        costliest = self._costliest(self._kept, _COSTLIEST)
+        others = [name for name in self._collective() if name not in costliest]
+        collective = self._costliest(others, _COLLECTIVE)
+        latest = [n for n in list(self._kept)[::-1][:_LATEST] if n not in costliest + collective]
+        lists = (tuple(self._kept[n] for n in names) for names in (costliest, collective, latest))
+        return Listing(self._total, *lists)
 
     def _count(self, incident: Incident) -> None:
         self._total += (incident.incident_id not in self._counted) - bool(incident.merged_into)
@@ -73,13 +77,16 @@ class Incidents:
         if not (whole := combine(parts)).merged_into:
             self._kept[part.incident_id] = Listed(whole, before.alert, parts)
 
-    def _costliest(self, count: int) -> list[str]:
+    def _collective(self) -> list[str]:
+        return [name for name, each in self._kept.items() if each.incident.kind != "player"]
+
+    def _costliest(self, names: Iterable[str], count: int) -> list[str]:
         """Where there is no money, the most certain."""
 
         def cost(name: str) -> tuple[float, float]:
             return self._kept[name].incident.priority, -self._kept[name].incident.p_value
 
-        return nlargest(count, self._kept, cost)
+        return nlargest(count, names, cost)
 
     def _explain(self, verdicts: Verdicts) -> None:
         scores = verdicts.score[verdicts.flagged]

@@ -16,6 +16,7 @@ from stream_gmm.segments.descriptions import Segment
 from stream_gmm.settings import Settings
 from stream_gmm.simulation import Economy
 from support.batches import START, cut, judge, make_events
+from support.console import make_incident
 
 DAY = 86400
 YEAR_2099 = 4_070_908_800
@@ -65,8 +66,16 @@ def test_the_costliest_incidents_are_listed_and_the_others_are_counted(economy, 
 
     shown = section(page, "incidents")
     listed = sum(each.incident_id in shown for each in incidents)
-    assert (listed > 10) == live
+    assert (listed > 10 + len(page.incidents.collective)) == live
     assert f"{len(incidents) - listed:,} of the {len(incidents):,} incidents are not" in shown
+
+
+def test_an_exploit_in_a_games_own_money_is_listed_beside_any_number_of_costlier_players():
+    report, exploit = Report(Settings()), make_incident("exploit", kind="economy", dollars=0)
+    for change in (exploit, *(make_incident(str(n)) for n in range(300))):
+        report(Outcome(None, 0, [], 0, [change]))
+    listing = report.freeze(Engine(Settings()).status()).incidents
+    assert (listing.total, [each.incident for each in listing.collective]) == (301, [exploit])
 
 
 def test_every_weighty_reason_is_a_sentence_and_every_time_has_its_zone(economy):
