@@ -5,7 +5,8 @@ import numpy as np
 from stream_gmm.columns.arrays import Floats
 from stream_gmm.events.durations import MINUTE
 
-_MOST_TIMES = 1 << 15
+_FEW_TIMES, _MOST_TIMES = 1 << 12, 1 << 15
+"""A small log is sampled whole. Beyond that the sample grows, but more slowly than the log."""
 _SLIGHT = 10 * MINUTE
 _STRETCH = 48, 192
 """How many sampled times are judged together, at least and at most."""
@@ -20,13 +21,13 @@ class TimeSample:
 
     def pick(self, count: int) -> slice:
         """Which of the next `count` records to sample."""
+        while len(self._times) + count // self._step > min(_MOST_TIMES, _FEW_TIMES * self._step):
+            self._times, self._step = self._times[::2], 2 * self._step
         self._records += count
         return slice((count - self._records) % self._step, None, self._step)
 
     def add(self, times: Floats) -> None:
         self._times = np.append(self._times, times[~np.isnan(times)])
-        while len(self._times) > _MOST_TIMES:
-            self._times, self._step = self._times[::2], 2 * self._step
 
     def is_disordered(self) -> bool:
         """Whether, in some stretch, over a third of the times are well before an earlier record's.

@@ -19,6 +19,7 @@ from ...logs.formats import open_log
 from ...sinks.logging import printable
 from ..guessing.draft import Draft
 from ..guessing.guess import guess_settings
+from ..guessing.lists import longest_list
 
 _log = logging.getLogger(__name__)
 
@@ -49,6 +50,11 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
         if not sample or len(sample) == len(sample.faults):
             raise StreamGMMError("it has no whole event.")
         draft = guess_settings(sample)
+        if "amount" not in draft.chosen and (listed := longest_list(sample, _MOST_FIELDS)):
+            each, elements = listed
+            if (inner := guess_settings(elements)).values["amount"] is not False:
+                draft, sample = inner, elements
+                draft.put("each", each, "each element of this list is an event")
         if draft.values["amount"] is False and not draft.values["numeric"]:
             raise StreamGMMError(_nothing_to_model(names))
     print(*_lines(draft, sample), sep="\n", flush=True)

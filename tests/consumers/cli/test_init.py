@@ -285,3 +285,13 @@ def test_one_row_is_enough(guess):
 def test_the_simulators_events_get_the_default_fields(guess, tmp_path):
     stream_gmm("simulate", "--players", 500, "--days", 10, "--output", log := tmp_path / "log")
     assert set(guess(log).named()) >= set(Settings().events.named())
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_it_finds_events_in_a_list_inside_an_object(indent, guess, tmp_path):
+    columns = purchases(name=pick("hat", "coat", "cape"))
+    events = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    (log := tmp_path / "log").write_text(json.dumps({"page": 1, "data": events}, indent=indent))
+    found = guess(log)
+    assert (found.each, found.player, found.amount) == ("data", "userId", "price")
+    assert f"{SIZE} events" in guess.text

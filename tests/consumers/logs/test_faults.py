@@ -99,13 +99,17 @@ def test_an_endless_line_is_rejected_in_bounded_memory(log):
     assert peak < 70_000_000
 
 
-def test_parquet_that_repeats_a_large_value_is_read_in_small_batches(log):
-    notes = pa.DictionaryArray.from_arrays([0] * 2000 + [1] * 6000, ["short", "x" * 100_000])
-    columns = {name: [value] * 8000 for name, value in EVENT.items()} | {"country": notes}
-    pq.write_table(pa.table(columns), path := log(b""), store_schema=False)
-    sizes = [len(decoded.events) for decoded in read_logs([path], Settings())]
-    assert sum(sizes) == 8000
-    assert max(sizes[1:]) * 100_000 < 30_000_000
+@pytest.mark.parametrize("as_category", [False, True])
+@pytest.mark.parametrize(("short", "long", "size"), [(2000, 1000, 100_000), (0, 60, 2_000_000)])
+def test_parquet_that_repeats_a_large_value_is_read_in_small_batches(
+    short, long, size, as_category, log
+):
+    notes = pa.DictionaryArray.from_arrays([0] * short + [1] * long, ["short", "x" * size])
+    columns = {name: [value] * len(notes) for name, value in EVENT.items()} | {"country": notes}
+    pq.write_table(pa.table(columns), path := log(b""), store_schema=as_category)
+    rows = [decoded.events.row for decoded in read_logs([path], Settings())]
+    assert sum(map(len, rows)) == len(notes)
+    assert max((batch >= short).sum() for batch in rows) * size < 30_000_000
 
 
 @pytest.mark.parametrize("indent", [None, 0, 2])
