@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -52,17 +52,18 @@ class Currencies:
 
     def convert(self, events: EventBatch) -> EventBatch:
         named, codes = events.currency.distinct()
-        names = list(named)
-        places = np.array([self._place(name) for name in names], np.int64)[codes]
-        rates = np.array([self._rates.dollars(name) for name in names])[codes]
-        _count_uses(places, self._uses, self._counted_rates, rates, not self._rates.default)
-        return replace(events, dollars=events.amount * rates)
+        places = np.array([self._place(name) for name in named], np.int64)
+        counts, follow = (self._uses, self._counted_rates), not self._rates.default
+        return events.with_columns(dollars=_convert(events.amount, codes, places, *counts, follow))
 
     def _place(self, name: str) -> int:
-        """Where the currency's uses are counted. Those that find no room share a last place."""
+        """Where the currency's uses are counted. Real ones always find room, and the rest may
+        share a last place."""
         if name in self._places:
             return self._places[name]
-        if len(self._places) < (_MAX_COUNTED if self._rates.rank(name) else _MAX_COUNTED // 2):
+        if len(self._places) < (
+            _MAX_COUNTED if self._rates.rank(name) >= Rank.UNRATED else _MAX_COUNTED // 2
+        ):
             self._counted_rates[len(self._places)] = self._rates.dollars(name)
             self._places[name] = len(self._places)
             self._mention(name)
@@ -89,7 +90,8 @@ class Currencies:
     def adopt(self, model: State) -> None:
         self._places = {"": _UNNAMED}
         self._uses = np.zeros(_MAX_COUNTED + 1)
-        self._counted_rates = np.ones(_MAX_COUNTED)
+        self._counted_rates = np.full(_MAX_COUNTED + 1, np.nan)
+        self._counted_rates[_UNNAMED] = self._rates.dollars("")
         self.merge(model, 1.0)
 
     def merge(self, model: State, share: float) -> None:
@@ -105,15 +107,18 @@ class Currencies:
 
 
 @compiled
-def _count_uses(places: Ints, uses: Floats, known: Floats, rates: Floats, follow: bool) -> None:
+def _convert(
+    amounts: Floats, codes: Ints, places: Ints, uses: Floats, rates: Floats, follow: bool
+) -> Floats:
     """Count each event. With `follow`, one that names no currency is in the most used so far."""
-    leader = 0
+    dollars, leader = np.empty(len(amounts)), 0
     for place in range(_MAX_COUNTED):
         if uses[place] > uses[leader]:
             leader = place
-    for i, place in enumerate(places):
+    for i, code in enumerate(codes):
+        place = places[code]
         uses[place] += 1
         if place < _MAX_COUNTED and (uses[place], leader) > (uses[leader], place):
             leader = place
-        if follow and place == _UNNAMED:
-            rates[i] = known[leader]
+        dollars[i] = amounts[i] * rates[leader if follow and place == _UNNAMED else place]
+    return dollars

@@ -61,30 +61,27 @@ class RecentEvents:
 
     def repeats(self, events: EventBatch) -> Bools:
         """Remember these events, which have their roles, and say which have come before."""
-        repeated = np.zeros(len(events), np.bool_)
-        named = np.flatnonzero(events.event_id.keys)
-        if len(named):
-            texts = events.event_id, events.player, events.type, events.currency, events.item
-            keys = _identities(tuple(each.keys for each in texts), events.role, events.amount)
-            repeated[named] = ~self._remember(keys[named], events.partition[named])
-            self._inherited.mark(events, named, repeated)
+        texts = events.event_id, events.player, events.type, events.currency, events.item
+        named, keys = _identities(tuple([each.keys for each in texts]), events.role, events.amount)
+        repeated = np.zeros(len(events.role), np.bool_)
+        repeated[named] = True
+        self._remember(keys, named, events.partition, repeated)
+        self._inherited.mark(events, named, repeated)
         return repeated
 
-    def _remember(self, keys: Keys, partitions: Ints) -> Bools:
-        """Say which keys are new."""
-        new = np.zeros(len(keys), np.bool_)
-        start = 0
-        while True:
-            unseen = start + np.flatnonzero(self._older.index.find(keys[start:]) == NOWHERE)
-            known = len(self._newer.index)
-            rows = self._newer.index.add(keys[unseen])
-            added = unseen[first_places(rows, known)]
-            new[added] = True
-            self._newer.partitions[known : known + len(added)] = partitions[added]
+    def _remember(self, keys: Keys, places: Ints, partitions: Ints, repeated: Bools) -> None:
+        """Each key stands for a place in `partitions`. Clear `repeated` there if the key is new."""
+        while len(keys):
+            newer, known = self._newer, len(self._newer.index)
+            [unseen] = (self._older.index.find(keys) == NOWHERE).nonzero()
+            rows = newer.index.add(keys[unseen])
+            added = places[unseen[first_places(rows, known)]]
+            repeated[added] = False
+            newer.partitions[known : known + len(added)] = partitions[added]
             if len(rows) == len(unseen):
-                return new
-            start = unseen[len(rows)]
-            self._older, self._newer = self._newer, _Generation(self._window)
+                return
+            keys, places = keys[unseen[len(rows)] :], places[unseen[len(rows)] :]
+            self._older, self._newer = newer, _Generation(self._window)
 
     def state(self) -> State:
         both = (self._older, self._newer)
@@ -106,19 +103,21 @@ class RecentEvents:
         ages = np.concatenate([np.linspace(0, 1, len(each)) for each in (own["keys"], keys)])
         order = np.argsort(ages, kind="stable")
         self._older, self._newer = _Generation(self._window), _Generation(self._window)
-        self._remember(
-            np.concatenate([own["keys"], keys])[order],
-            np.concatenate([own["partitions"], origins])[order],
-        )
+        keys, origins = np.append(own["keys"], keys), np.append(own["partitions"], origins)
+        self._remember(keys[order], order, origins, np.zeros(len(keys), np.bool_))
 
 
 @compiled
-def _identities(texts: tuple[Keys, ...], roles: Ints, amounts: Floats) -> Keys:
-    """Snapshots hold these. A reversal's amount counts, since a refund may come in parts."""
-    keys, bits = np.zeros(len(roles), np.uint64), amounts.view(np.uint64)
-    for i in range(len(keys)):
+def _identities(texts: tuple[Keys, ...], roles: Ints, amounts: Floats) -> tuple[Ints, Keys]:
+    """The places of the events that have an id, which is the first text, and a key for each.
+
+    Snapshots hold these keys. A reversal's amount counts, since a refund may come in parts.
+    """
+    named, bits = np.flatnonzero(texts[0]), np.ascontiguousarray(amounts).view(np.uint64)
+    keys = np.empty(len(named), np.uint64)
+    for place, i in enumerate(named):
         key = bits[i] if roles[i] == Role.REVERSAL else np.uint64(amounts[i] < 0)
         for column in texts:
             key = (key ^ (key >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15) + column[i]
-        keys[i] = key ^ (key >> np.uint64(29))
-    return keys
+        keys[place] = key ^ (key >> np.uint64(29))
+    return named, keys

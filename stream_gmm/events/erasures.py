@@ -1,7 +1,6 @@
 """Keeps erased players out when their old events are read again."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -48,7 +47,7 @@ class Erasures:
         times = np.where(np.isnan(events.record_time), events.time, events.record_time)
         if len(named := np.flatnonzero(self.cover(events.counterparty.keys, times))):
             partners = events.counterparty.put(named, Texts.absent(len(named)))
-            events = replace(events, counterparty=partners)
+            events = events.with_columns(counterparty=partners)
         erased = self.cover(events.player.keys, times)
         return events.take(~erased) if erased.any() else events
 

@@ -4,7 +4,6 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 from enum import IntEnum
 from functools import lru_cache
 
@@ -139,14 +138,14 @@ class Roles:
         """
         types, codes = events.type.distinct()
         roles = np.array([self.of(name) for name in types], np.int64)[codes]
-        if (negative := events.amount < 0).any():
+        if np.count_nonzero(negative := events.amount < 0):
             ranks = self._rates.table["rank"][self._rates.rows(events.currency.keys)]
             negative &= (ranks >= Rank.UNRATED) | (events.type.lengths == 0)
             roles[negative & (roles == Role.PAYMENT)] = Role.REVERSAL
-        return replace(events, role=roles)
+        return events.with_columns(role=roles)
 
     def count_unsure(self, events: EventBatch) -> None:
-        if events.role.all():
+        if np.count_nonzero(events.role) == len(events.role):
             return
         types, codes = events.type.take(events.role == Role.UNSURE).distinct()
         counts = np.bincount(codes).tolist()

@@ -7,7 +7,7 @@ import numpy as np
 from ..columns.arrays import Floats, Ints, Rows
 from ..columns.compiled import AHEAD, compiled, prefetch
 from ..events.durations import DAY
-from .spend import ANY, Money, exchange, kind_of, observe, signed
+from .spend import ANY, exchange, observe, signed
 from .watermarks import ERA
 
 BUCKETS = 4
@@ -41,7 +41,7 @@ def record(
     partitions: Ints,
     times: Floats,
     limits: Floats,
-    money: Money,
+    money: Rows,
     bases: Rows,
     rates: Rows,
     horizon: float,
@@ -52,17 +52,16 @@ def record(
         soon = rows[min(i + AHEAD, len(times) - 1)]
         prefetch(rfm, soon)
         prefetch(rfm, soon + 1)  # A record spans more than one cache line.
-        player, currency, rank = rfm[rows[i]], money.currency[i], rates[money.rate[i]].rank
+        player, currency, rank = rfm[rows[i]], money[i].currency, rates[money[i].rate].rank
         player.transactions += 1
         player.partition = partitions[i]
-        if not math.isnan(money.amount[i]):
-            observe(basis, currency, money.type[i], rank, kind_of(money.role[i], rank))
-        spend = signed(basis, money.amount[i], currency, money.role[i], rank)
+        observe(basis, money[i], rank)
+        spend = signed(basis, money[i], rank)
         if spend:
             rate = (
                 1.0
                 if currency == player.currency
-                else exchange(rates, money.rate[i], player.currency)
+                else exchange(rates, money[i].rate, player.currency)
             )
             outranked = math.isnan(rate) or player.kind not in (ANY, basis.kind)
             if outranked or not (player.paid or player.returned):
@@ -84,7 +83,7 @@ def retract(
     rfm: Rows,
     rows: Ints,
     times: Floats,
-    money: Money,
+    money: Rows,
     bases: Rows,
     rates: Rows,
     horizon: float,
@@ -94,10 +93,10 @@ def retract(
     for i in range(len(rows)):
         if rows[i] < 0:
             continue
-        player, currency, rank = rfm[rows[i]], money.currency[i], rates[money.rate[i]].rank
-        spend = signed(bases[0], money.amount[i], currency, money.role[i], rank)
+        player, currency, rank = rfm[rows[i]], money[i].currency, rates[money[i].rate].rank
+        spend = signed(bases[0], money[i], rank)
         if currency != player.currency:
-            spend *= exchange(rates, money.rate[i], player.currency)
+            spend *= exchange(rates, money[i].rate, player.currency)
         if spend > 0:
             player.paid = max(player.paid - sign * spend, 0)
         elif spend < 0:

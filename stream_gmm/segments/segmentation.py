@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..columns.arrays import Floats, Ints, Keys, State
+from ..columns.arrays import Floats, Ints, Keys, Rows, State
 from ..columns.texts import Texts
 from ..events.batch import EventBatch
 from ..events.currencies import Unit
@@ -19,7 +19,7 @@ from .hazard import PERIODS, Hazard
 from .model import SegmentModel
 from .rfm import record, retract
 from .sampling import thin
-from .spend import Money, Spend
+from .spend import Spend
 from .store import Cohort, RfmStore
 from .watermarks import Watermarks, checked_times
 
@@ -47,15 +47,14 @@ class Segmentation:
             self._record(rows, events.partition, times, times, money)
             return
         places, start = self._watermarks.places(events.partition), 0
-        while start < len(events):
+        while start < len(rows):
             # Segments are also fitted at 1, 32, 1,024... events, so that a young stream has some.
             room = math.inf if self._hazard.trained else _until_milestone(self._watermarks.events)
-            run = slice(start, int(min(start + room, len(events))))
+            run = slice(start, int(min(start + room, len(rows))))
             dates, limits, now = self._watermarks.follow(
                 places[run], times[run], events.player.keys[run]
             )
-            paid = Money._make(column[run] for column in money)
-            self._record(rows[run], events.partition[run], dates, limits, paid)
+            self._record(rows[run], events.partition[run], dates, limits, money[run])
             start += len(dates)
             if not math.isnan(now):
                 self._end_period()
@@ -64,7 +63,7 @@ class Segmentation:
                 self._learn_segments(self._store.sample(self._turn))
 
     def _record(
-        self, rows: Ints, partitions: Ints, times: Floats, limits: Floats, money: Money
+        self, rows: Ints, partitions: Ints, times: Floats, limits: Floats, money: Rows
     ) -> None:
         basis, rates = self.spend.basis, self.spend.rates.table
         record(self._store.rfm, rows, partitions, times, limits, money, basis, rates, self._horizon)

@@ -8,7 +8,6 @@ changes nothing that is stored.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -35,15 +34,16 @@ _BASIS = np.dtype(
 )
 
 
-class Money(NamedTuple):
-    """Of each event."""
-
-    amount: Floats
-    role: Ints
-    type: Keys
-    currency: Keys
-    rate: Ints
-    """Its currency's row in `Rates.table`."""
+MONEY = np.dtype(
+    [
+        ("amount", np.float64),
+        ("role", np.int64),
+        ("type", np.uint64),
+        ("currency", np.uint64),
+        ("rate", np.int64),  # its currency's row in `Rates.table`
+    ]
+)
+"""Of an event."""
 
 
 class Spend:
@@ -52,13 +52,14 @@ class Spend:
         self.basis: Rows = np.zeros(1, _BASIS)
         self.basis["rank"], self.basis["scale"] = -1, 1
 
-    def of(self, events: EventBatch) -> Money:
-        currencies = events.currency.keys
+    def of(self, events: EventBatch) -> Rows:
+        """Each event's `MONEY`."""
+        currencies, money = events.currency.keys, np.empty(len(events.role), MONEY)
         # With no default, an event that names no currency was converted as the most used one.
-        amounts = np.where(self.rates.default != "" or currencies, events.amount, events.dollars)
-        return Money(
-            amounts, events.role, events.type.keys, currencies, self.rates.rows(currencies)
-        )
+        unnamed = events.amount if self.rates.default else events.dollars
+        texts = events.type.keys, currencies, self.rates.rows(currencies)
+        _fill(money, events.amount, unnamed, events.role, *texts)
+        return money
 
     def worth(self, currencies: Keys) -> Floats:
         """What one of each is on the scale of the models, or 0 if it does not count as spend."""
@@ -92,38 +93,56 @@ class Spend:
 
 
 @compiled
-def kind_of(role: int, rank: int) -> int:
+def _fill(
+    money: Rows,
+    named: Floats,
+    unnamed: Floats,
+    roles: Ints,
+    types: Keys,
+    currencies: Keys,
+    rates: Ints,
+) -> None:
+    for i, each in enumerate(money):
+        each.amount = named[i] if currencies[i] else unnamed[i]
+        each.role, each.type, each.currency, each.rate = roles[i], types[i], currencies[i], rates[i]
+
+
+@compiled
+def _kind(role: int, rank: int) -> int:
     if role == Role.PAYMENT or (role == Role.SINK and rank < Rank.UNRATED):
         return PAYMENT
     return STAKE if role == Role.SINK else DOUBTFUL if role == Role.UNSURE else ANY
 
 
 @compiled
-def observe(basis: np.record, currency: np.uint64, type: np.uint64, rank: int, kind: int) -> None:
+def observe(basis: np.record, money: np.record, rank: int) -> None:
     """Raise the basis to this event, if it is better."""
+    if math.isnan(money.amount):
+        return
     if not basis.types:
-        basis.type, basis.types = type, 1
-    elif type != basis.type:
+        basis.type, basis.types = money.type, 1
+    elif money.type != basis.type:
         basis.types = 2
+    kind = _kind(money.role, rank)
     if (rank, kind) > (basis.rank, basis.kind):
         if rank > basis.rank:
             basis.scale = 1
-        basis.rank, basis.kind, basis.currency = rank, kind, currency
+        basis.rank, basis.kind, basis.currency = rank, kind, money.currency
 
 
 @compiled
-def signed(basis: np.record, amount: float, currency: np.uint64, role: int, rank: int) -> float:
+def signed(basis: np.record, money: np.record, rank: int) -> float:
     """What the event adds to its player's spend, in its own currency; 0 if it does not count."""
-    if rank != basis.rank or math.isnan(amount):
+    if rank != basis.rank or math.isnan(money.amount):
         return 0.0
-    if rank in (Rank.VIRTUAL.value, Rank.UNRATED.value) and currency != basis.currency:
+    if rank in (Rank.VIRTUAL.value, Rank.UNRATED.value) and money.currency != basis.currency:
         return 0.0
-    size, kind = min(abs(amount), _LARGEST), kind_of(role, rank)
-    if role in (Role.REVERSAL.value, Role.PAYOUT.value):
+    size, kind = min(abs(float(money.amount)), _LARGEST), _kind(money.role, rank)
+    if money.role in (Role.REVERSAL.value, Role.PAYOUT.value):
         return -size
     if kind == ANY or kind != basis.kind or (kind == DOUBTFUL and basis.types > 1):
         return 0.0
-    return -size if kind == DOUBTFUL and amount < 0 and rank >= Rank.UNRATED else size
+    return -size if kind == DOUBTFUL and money.amount < 0 and rank >= Rank.UNRATED else size
 
 
 @compiled

@@ -50,10 +50,16 @@ WATERMARK = np.dtype(
 
 def checked_times(events: EventBatch) -> Floats:
     """No event happens after its record is written. A day's grace allows for time zones."""
-    written = events.record_time
-    return np.where(
-        (events.time > written + DAY) & (written > _EARLIEST_RECORD), written, events.time
-    )
+    return _checked(events.time, events.record_time)
+
+
+@compiled
+def _checked(times: Floats, written: Floats) -> Floats:
+    checked = times.copy()
+    for i in range(len(times)):
+        if _EARLIEST_RECORD < written[i] < times[i] - DAY:
+            checked[i] = written[i]
+    return checked
 
 
 class Watermarks:
@@ -92,7 +98,7 @@ class Watermarks:
         """Where these partitions' watermarks are. A new one goes on from any imported history."""
         known = self._marks["partition"]
         places = known.searchsorted(partitions)
-        if len(known) and (known.take(places, mode="clip") == partitions).all():
+        if len(known) and not np.count_nonzero(known.take(places, mode="clip") != partitions):
             return places
         new = np.zeros(len(missing := np.setdiff1d(partitions, known)), WATERMARK)
         new["origin"] = new["due"] = np.nan
@@ -108,7 +114,7 @@ class Watermarks:
 
         If an event would end a period, stop before it, and give also the time that it leads to.
         """
-        dates, limits = np.empty((2, len(times)))
+        dates, limits = np.empty(len(times)), np.empty(len(times))
         columns, done = (self._marks, places, times, players, dates, limits, self._period), -1
         while (done := _follow(*columns, done)) < len(times):
             now = self._look(places[done], times[done], players[done])
