@@ -32,7 +32,7 @@ from .watching import (
 )
 
 _PRUNED_EVERY = 1 << 16
-"""In events. A full table then drops its quieter half."""
+"""In events. A full table then drops its quietest eighth."""
 _MOST_NOTES = 4
 """For one event: its amount, its repeats, and a crowd on its item and on its flow."""
 _MOST_REPORTED = 100
@@ -130,7 +130,7 @@ class EconomyMonitor:
         idle = rhythms["hour"].max() - rhythms["hour"]
         worth = distributions["mass"].max(axis=1) / (1 + idle / 24)
         worth[STREAM] = np.inf
-        kept = np.sort(np.argsort(-worth, kind="stable")[: MAX_SERIES // 2])
+        kept = np.sort(np.argsort(-worth, kind="stable")[: MAX_SERIES * 7 // 8])
         for table in (distributions, watches, rhythms):
             records = table.view(np.uint8)  # NumPy copies structured rows field by field.
             records = records.reshape(MAX_SERIES, -1)
