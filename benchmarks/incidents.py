@@ -31,7 +31,7 @@ class Month:
     """For each flagged event, the id of the incident that it ended in."""
     incidents: list
     in_time: dict
-    """For each exploit's episode, whether an economy incident had named its item by its deadline."""
+    """For each exploit, whether an economy incident had named its item by its deadline."""
 
     def accounts(self, kind):
         """Each account of each episode of this kind, with its time and whether it was flagged."""

@@ -6,7 +6,7 @@ from itertools import islice
 from msgspec import field
 
 from ..detection.alerts import Shared
-from .economy.watching import REPEATS
+from .economy.tables import REPEATS
 from .entry import IN, NOWHERE, OUT, RECEIVED, SENT, SHORTFALL, Entry
 from .incident import MAX_LISTED, Incident, Kind, Money
 from .parameters import (
@@ -79,9 +79,15 @@ class Case(Span):
 
     def add(self, entry: Entry) -> None:
         self.include(entry.player, entry.player_id, entry.time, entry.time)
-        self.count(entry.currency, entry.direction, entry.amount, entry.dollars, entry.priority)
+        self.add_money(entry, entry.direction, entry.amount)
 
-    def count(
+    def add_money(self, entry: Entry, direction: int, amount: float) -> None:
+        """An amount in the entry's currency."""
+        self._count(
+            entry.currency, direction, amount, amount * entry.dollars, amount * entry.priority
+        )
+
+    def _count(
         self, currency: str, direction: int, amount: float, dollars: float, priority: float
     ) -> None:
         if not self.dollars:
@@ -99,9 +105,9 @@ class Case(Span):
         for player, player_id in other.players.items():
             self.include(player, player_id, math.nan, math.nan)
         for direction in range(len(other.dollars) * with_money):
-            self.count("", direction, 0, other.dollars[direction], other.priority[direction])
+            self._count("", direction, 0, other.dollars[direction], other.priority[direction])
             for currency, sums in other.money.items():
-                self.count(currency, direction, sums[direction], 0, 0)
+                self._count(currency, direction, sums[direction], 0, 0)
         self.alerts += other.alerts
         self.alert_ids = (self.alert_ids + other.alert_ids)[:MAX_LISTED]
         self.p_value = min(self.p_value, other.p_value)

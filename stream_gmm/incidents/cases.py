@@ -89,7 +89,7 @@ class Cases:
 
     def advance(self, now: float) -> None:
         if now < self.now - DAY:
-            # The clock has come back from a wrong date, and what was open would stay so until then.
+            # Back from a wrong date. What is open would otherwise stay so until then.
             for case in self:
                 self.close(case)
         self.now = now

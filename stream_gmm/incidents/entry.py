@@ -1,14 +1,16 @@
 """One event as an incident counts it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator
+from typing import Any
 
 import msgspec
-import numpy as np
 
 from ..columns.arrays import Floats, Ints
 from ..events.batch import EventBatch
+from ..events.exchange_rates import UNITS_PER_DOLLAR
 from ..events.roles import Role
+from ..settings.events import CurrencySettings
 from .parameters import ORDINARY_EVENT_DOLLARS
 
 IN, OUT, SENT, RECEIVED, SHORTFALL, NOWHERE = range(6)
@@ -37,38 +39,46 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     currency: str
     direction: int
     amount: float
+    """Without its sign, and 0 where there is none."""
+    quantity: float
     dollars: float
-    """Both without their sign, and 0 where there is none."""
     priority: float
-    """What it adds to the rank of its incident."""
+    """What one unit of its currency is worth, or 0 with no rate, and what it adds to a rank."""
+    scale: float
+    """How many units of its currency make one of those in which the monitor measures."""
 
 
 def entries(
-    events: EventBatch, places: Ints, usual: Floats, rates: Mapping[str, float]
-) -> list[Entry]:
+    events: EventBatch, places: Ints, usual: Floats, currencies: CurrencySettings
+) -> Iterator[Entry]:
     """Of the events at these places. `usual` is the usual amount in each one's flow."""
-    events = events.take(places)
-    currencies, amount = list(events.currency), np.abs(events.amount)
-    own_rates = np.array([rates.get(currency, math.nan) for currency in currencies])
-    dollars = np.where(np.isnan(events.dollars), amount * own_rates, np.abs(events.dollars))
-    usual = np.where(usual[places] > 0, usual[places], np.inf)
-    priority = np.where(np.isnan(dollars), ORDINARY_EVENT_DOLLARS * amount / usual, dollars)
-    directions = [
-        SENT if role == Role.UNSURE and has_partner else _SUM_OF_ROLE[role]
-        for role, has_partner in zip(
-            events.role.tolist(), events.counterparty.keys.tolist(), strict=True
-        )
-    ]
-    return list(
-        map(
-            Entry,
-            events.player.keys.tolist(),
-            events.player,
-            events.time.tolist(),
-            events.partition.tolist(),
-            events.offset.tolist(),
-            currencies,
-            directions,
-            *np.where(np.isnan(sums := [amount, dollars, priority]), 0, sums).tolist(),
-        )
+    texts = (column.take(places) for column in (events.player, events.currency))
+    numbers: tuple[Any, ...] = (
+        events.time,
+        events.partition,
+        events.offset,
+        events.role,
+        events.amount,
     )
+    numbers += events.dollars, events.quantity, events.player.keys, events.counterparty.keys, usual
+    rows = zip(*texts, *(column[places].tolist() for column in numbers), strict=True)
+    for player_id, currency, time, partition, offset, role, amount, *rest in rows:
+        dollars, quantity, player, partner, usual_amount = rest
+        name, is_real = currency or currencies.default, not math.isnan(dollars)
+        rate = currencies.rates.get(name, 1 / UNITS_PER_DOLLAR.get(name, 1) if is_real else 0.0)
+        if is_real and dollars:
+            rate = dollars / amount
+        yield Entry(
+            player=player,
+            player_id=player_id,
+            time=time,
+            partition=partition,
+            offset=offset,
+            currency=currency,
+            direction=SENT if role == Role.UNSURE and partner else _SUM_OF_ROLE[role],
+            amount=0.0 if math.isnan(amount) else abs(amount),
+            quantity=quantity if quantity > 0 else 1.0,
+            dollars=rate,
+            priority=rate or (ORDINARY_EVENT_DOLLARS / usual_amount if usual_amount > 0 else 0.0),
+            scale=1 / rate if is_real else 1.0,
+        )

@@ -14,7 +14,7 @@ from ..events.durations import DAY, HOUR
 from ..events.roles import Role
 from .case import Case
 from .cases import Cases, key_of
-from .economy.watching import CHEAPER, CROWD, REPEATS
+from .economy.tables import CHEAPER, CROWD, REPEATS
 from .entry import RECEIVED, SENT, SHORTFALL, Entry
 from .parameters import ESCALATION, FEWEST_IN_A_CROWD, FEWEST_PLAYERS
 from .tally import Departure, MovementTally
@@ -81,12 +81,8 @@ class Movements:
     def _departure(self, note: Note, entry: Entry, events: EventBatch) -> Departure:
         if abs(entry.time - self._cases.now) > DAY:
             entry = msgspec.structs.replace(entry, time=self._cases.now)
-        dollars = abs(events.dollars.item(note.event))
-        rate = entry.amount / dollars if dollars > 0 else 1.0
-        item = events.item[note.event]
-        return Departure(
-            entry, self._cases.now, item, rate, note.level, note.actual, note.expected, note.excess
-        )
+        figures = note.level, note.actual, note.expected, note.excess
+        return Departure(entry, self._cases.now, events.item[note.event], *figures)
 
     def _enough(self, key: int, note: Note, suspects: Iterable[Departure]) -> list[Departure]:
         """The events with which a movement began, once enough players are among them."""
@@ -110,7 +106,7 @@ class Movements:
             of_flow=note.series == flow,
             role=role.name.lower() if role else "",
             currency=latest.entry.currency,
-            rate=latest.rate,
+            scale=latest.entry.scale,
             excess=median(it.excess for it in first),
         )
         case = self._case_for(key, tally, first[0].entry, note.series, flow)
@@ -134,23 +130,16 @@ class Movements:
         self, key: int, tally: MovementTally, first: Entry, series: int, flow: int
     ) -> Case:
         """The open incident that explains a new movement, or else a new one."""
-        cases, severe = self._cases, tally.is_severe
+        cases = self._cases
         if announced := self._elsewhere.get(key):
             return cases.start(announced, "economy", first)
         on_series, on_flow = cases.find(series)[0], cases.find(flow)[0]
-        if on_series and (not severe or on_series.is_exploit):
+        if on_series and (not tally.is_severe or on_series.is_exploit):
             return on_series
         if on_flow and tally.measure == CROWD and tally.of_flow:
             return on_flow
         for case in cases.of_the_economy():
-            if case.is_exploit and not severe:
-                explains = case is on_flow and cases.now - case.start < HOUR
-            else:
-                just_begun = cases.now - case.start < HOUR and (
-                    case is on_flow or not case.is_exploit
-                )
-                explains = not severe or just_begun or _has_the_like(case, tally)
-            if explains:
+            if _explains(case, tally, case is on_flow, cases.now):
                 return case
         return cases.start(key_of(key, int(max(cases.now, 0) // DAY)), "economy", first)
 
@@ -167,20 +156,13 @@ class Movements:
         else:
             case.include(entry.player, entry.player_id, entry.time, entry.time)
         if tally and tally.measure == CHEAPER:
-            self._add_shortfall(case, departure)
+            due = departure.expected * entry.scale * entry.quantity
+            case.add_money(entry, SHORTFALL, max(due - entry.amount, 0))
         self._cases.touch(case, entry.time)
         own = self._cases.find(entry.player)[0]
         if own and own.kind == "player" and own.subject == series and case.is_exploit:
             self._cases.merge(own, case, with_money=False)
         return case
-
-    @staticmethod
-    def _add_shortfall(case: Case, departure: Departure) -> None:
-        entry = departure.entry
-        if departure.actual:
-            missing = departure.expected / departure.actual - 1
-            sums = entry.amount * missing, entry.dollars * missing, entry.priority * missing
-            case.count(entry.currency, SHORTFALL, *sums)
 
     def incident_ids(self) -> list[tuple[int, int]]:
         """Each open movement with the id of its incident, for the other workers."""
@@ -210,7 +192,12 @@ class Movements:
             self._suspects.setdefault(key, deque(maxlen=_MOST_SUSPECTS)).extend(kept)
 
 
-def _has_the_like(case: Case, new: MovementTally) -> bool:
+def _explains(case: Case, new: MovementTally, has_its_flow: bool, now: float) -> bool:
+    """Whether a movement belongs to an incident that is about other items."""
+    if now - case.start < HOUR and (has_its_flow or not case.is_exploit):
+        return True  # They began together.
+    if not new.is_severe:
+        return not case.is_exploit
     return new.measure != REPEATS and any(
         tally.measure == new.measure and abs(tally.excess - new.excess) < _ALIKE
         for tally in case.movements.values()

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from ..events.durations import MINUTE
-from .economy.watching import CHEAPER, CROWD, DEARER, REPEATS
+from .economy.tables import CHEAPER, CROWD, DEARER, REPEATS
 from .entry import Entry
 from .incident import MAX_LISTED, Measure, Movement, Point
 from .parameters import SEVERE
@@ -48,8 +48,6 @@ class Departure(msgspec.Struct, array_like=True, gc=False):
     now: float
     """The stream's time."""
     item: str
-    rate: float
-    """How many units of its currency one of `actual` and `expected` is."""
     level: int
     actual: float
     expected: float
@@ -64,7 +62,7 @@ class MovementTally(Span):
     of_flow: bool
     role: str
     currency: str
-    rate: float
+    scale: float
     excess: float
     """In octaves, how far beyond the ordinary range its first events were."""
     events: int = 0
@@ -90,11 +88,11 @@ class MovementTally(Span):
         entry = departure.entry
         self.include(entry.player, "", entry.time, entry.time)
         if entry.currency != self.currency:
-            self.currency, self.rate = "USD", 1.0
+            self.currency, self.scale = "USD", 1.0
         if departure.item != self.item:
             self.item = ""
         self.events += 1
-        self.total += entry.amount / departure.rate
+        self.total += entry.amount / entry.scale
         place = int(entry.time // self.width) if math.isfinite(entry.time) else 0
         self._plot(place, [1, departure.actual, departure.expected])
         while len(self.points) > _MOST_POINTS:
@@ -103,7 +101,7 @@ class MovementTally(Span):
                 self._plot(place // 2, point)
 
     def published(self) -> Movement:
-        scale = self.rate if self.measure < REPEATS else 1.0
+        scale = self.scale if self.measure < REPEATS else 1.0
         whole, series = [0.0, 0.0, 0.0], []
         for place, point in sorted(self.points.items()):
             whole = self._joined(whole, point)
@@ -130,7 +128,7 @@ class MovementTally(Span):
             end=moment(self.end),
             players=len(self.players),
             events=self.events,
-            total=self.total * self.rate,
+            total=self.total * self.scale,
             actual=whole[1] * scale,
             expected=whole[2] * scale,
             series=series,

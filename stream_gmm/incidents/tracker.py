@@ -13,12 +13,12 @@ from ..detection.verdicts import Verdicts
 from ..events.durations import HOUR
 from ..segments.watermarks import checked_times
 from ..settings import Settings
+from . import watermark
 from .case import Case, hexadecimal
 from .cases import Cases
-from .clock import CLOCK, tell_times
 from .counts import IncidentCounts
 from .economy.monitor import EconomyMonitor, Observation, Signal
-from .economy.watching import CROWD
+from .economy.tables import CROWD
 from .entry import entries
 from .grouping import Flag, Grouping
 from .incident import Incident
@@ -29,9 +29,9 @@ class IncidentTracker:
     """Its model is what workers tell each other: the movements that each suspects or has open."""
 
     def __init__(self, settings: Settings) -> None:
-        self._rates, self._has_time = settings.currencies.rates, bool(settings.events.time)
+        self._currencies, self._has_time = settings.currencies, bool(settings.events.time)
         self._monitor = EconomyMonitor(settings)
-        self._clock = np.zeros(1, CLOCK)
+        self._watermark = np.zeros(1, watermark.WATERMARK)
         self._cases = Cases()
         self._movements = Movements(self._cases)
         self._grouping = Grouping(self._cases, settings.events)
@@ -41,7 +41,9 @@ class IncidentTracker:
         """Give the verdicts with each alert's incident. With no times, an event takes a second."""
         cases, events = self._cases, verdicts.events
         if self._has_time:
-            now, retreats = tell_times(self._clock, checked_times(events), events.player.keys)
+            now, retreats = watermark.follow(
+                self._watermark, checked_times(events), events.player.keys
+            )
         else:
             now, retreats = cases.now + np.arange(1.0, len(events) + 1), []
         cases.drop_unread()
@@ -51,6 +53,8 @@ class IncidentTracker:
             alerts = _InIncidents(verdicts.alerts, incidents)
             verdicts = replace(verdicts, alerts=alerts, incidents=incidents)
         cases.advance(now.item(-1))
+        if not all(map(self._is_recent, self._reports.values())):
+            self.adopt({})
         return verdicts
 
     def changes(self, everything: bool = False) -> list[Incident]:
@@ -80,16 +84,16 @@ class IncidentTracker:
         places = sorted(notes.keys() | flags.keys() | set(retreats))
         incidents: list[int] = []
         peaks: dict[int, tuple[Case, int]] = {}
-        chosen = entries(events, np.array(places), seen.usual, self._rates)
+        chosen = entries(events, np.array(places), seen.usual, self._currencies)
         for place, entry in zip(places, chosen, strict=True):
             cases.advance(now.item(place))
             flow, counted, moved = seen.series.item(place, 0), None, None
             for note in notes.get(place, ()):
                 if case := self._movements.note(note, entry, events, flow, counted):
                     counted = case
-                    moved = moved or (
-                        case if note.measure != CROWD or note.series != flow else None
-                    )
+                    # A crowd on a whole flow explains no alert: most of its events are ordinary.
+                    if not moved and (note.measure, note.series) != (CROWD, flow):
+                        moved = case
             if flag := flags.get(place):
                 if not moved and seen.moving[place]:
                     moved = cases.find(flag.series)[0]
@@ -119,7 +123,7 @@ class IncidentTracker:
 
     def adopt(self, model: State) -> None:
         """Reports are not replaced but heard: the latest of each worker, while it is recent."""
-        now, own = self._cases.now, str(self._monitor.first_partition)
+        own = str(self._monitor.first_partition)
         reports = sorted(
             [*self._reports.items(), *model.get("reports", {}).items()],
             key=lambda each: each[1]["time"],
@@ -127,21 +131,24 @@ class IncidentTracker:
         self._reports = {
             worker: report
             for worker, report in reports
-            if worker != own and abs(report["time"] - now) < HOUR
+            if worker != own and self._is_recent(report)
         }
         signals = [Signal(*each) for it in self._reports.values() for each in it["signals"]]
-        self._monitor.hear(signals, now)
+        self._monitor.hear(signals, self._cases.now)
         self._movements.hear(
             [movement_key(signal.series, signal.measure) for signal in signals],
             [(key, case_id) for it in self._reports.values() for key, case_id in it["incidents"]],
         )
+
+    def _is_recent(self, report: State) -> bool:
+        return bool(abs(report["time"] - self._cases.now) < HOUR)
 
     def merge(self, model: State, share: float) -> None:
         self.adopt(model)
 
     def state(self) -> State:
         return {
-            "clock": self._clock.copy(),
+            "watermark": self._watermark.copy(),
             "monitor": self._monitor.state(),
             "cases": self._cases.state(),
             "movements": self._movements.state(),
@@ -149,7 +156,7 @@ class IncidentTracker:
         }
 
     def restore(self, state: State) -> None:
-        self._clock = state["clock"].copy()
+        self._watermark = state["watermark"].copy()
         self._monitor.restore(state["monitor"])
         self._reports = dict(state["reports"])
 

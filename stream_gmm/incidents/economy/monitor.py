@@ -17,19 +17,8 @@ from . import evidence
 from .distribution import DISTRIBUTION
 from .rhythm import RHYTHM
 from .series import series_of
-from .watching import (
-    CROWD,
-    MARK,
-    MARKS,
-    NOTE,
-    PARTITIONS,
-    STREAM,
-    VISIT,
-    VISITS,
-    Columns,
-    Tables,
-    watch,
-)
+from .tables import CROWD, MARK, MARKS, NOTE, PARTITIONS, STREAM, VISIT, VISITS, Columns, Tables
+from .watching import watch
 
 _PRUNED_EVERY = 1 << 16
 """In events. A full table then drops its quietest eighth."""

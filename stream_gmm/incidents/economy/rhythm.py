@@ -27,7 +27,7 @@ RHYTHM = np.dtype(
 
 @compiled
 def turn(rhythm: Record, hour: int) -> None:
-    """Move on to this hour. After a long silence, or a clock set back, the rhythm starts anew."""
+    """Move on to this hour. After a long silence, or if time has gone back, start anew."""
     if not -_DAY < hour - rhythm.hour < _KEPT:
         rhythm.born, rhythm.hour = hour, hour - _KEPT
     if hour > rhythm.hour:

@@ -1,26 +1,17 @@
 """The loop that takes each event through the series of its flow and of its item."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from ...columns.arrays import Bools, Floats, Ints, Keys, Record, Rows
+from ...columns.arrays import Bools, Floats, Record, Rows
 from ...columns.compiled import AHEAD, compiled, prefetch
 from ...columns.index import NOWHERE
 from ...columns.keys import owned
 from ...events.durations import HOUR
-from ..parameters import CROWD_FACTOR, FEWEST_IN_A_CROWD, LASTING, REPEAT_WINDOW
-from . import distribution, evidence, rhythm
+from ..parameters import LASTING, REPEAT_WINDOW
+from . import distribution, evidence
+from .crowds import hour_of, watch_crowds
 from .distribution import BINS_AN_OCTAVE, HEAVY_TAIL, HIGH, LIGHT_TAIL, ORDINARY
-
-DEARER, CHEAPER, REPEATS, CROWD = range(4)
-"""The measures. The first two are also the sides of the distribution of amounts."""
-AMOUNTS, COUNTS = range(2)
-STREAM = 0
-"""The row of the series of all events."""
-
-VISITS, MARKS, PARTITIONS = 1 << 17, 1 << 15, 1 << 10
-"""The sizes of the two caches, and of the set of partitions."""
+from .tables import AMOUNTS, COUNTS, MARKS, REPEATS, VISITS, Columns, Tables
 
 _DEEP = 3
 """From this level on, a value is outside the ordinary range: one event in a thousand is."""
@@ -28,48 +19,6 @@ _SUSPICION = 3.0
 """From this score on, a movement may be starting: outliers are noted, and move no fence."""
 _COUNTED_FOR = 6 * HOUR
 """A player's outliers are evidence once in this time."""
-
-VISIT = np.dtype(
-    [("key", np.uint64), ("time", np.float64), ("count", np.int32), ("hour", np.int32)]
-)
-MARK = np.dtype([("key", np.uint64), ("time", np.float64), ("level", np.int64)])
-NOTE = np.dtype(
-    [
-        ("event", np.int64),
-        ("series", np.uint64),
-        ("measure", np.int64),
-        ("level", np.int64),  # how rare the event is
-        ("least", np.int64),  # the level from which events take part; -1 while none is open
-        ("since", np.float64),
-        ("actual", np.float64),
-        ("expected", np.float64),
-        ("excess", np.float64),  # in octaves beyond the ordinary range
-        ("score", np.float64),
-    ]
-)
-
-
-class Tables(NamedTuple):
-    """The first three have a row for each series. The others are caches, indexed by key."""
-
-    distributions: Rows
-    watches: Rows
-    rhythms: Rows
-    visits: Rows
-    marks: Rows
-
-
-class Columns(NamedTuple):
-    series: Keys
-    rows: Ints
-    """Both have shape (events, 2): the flow's, then the item's, or the flow's again."""
-    players: Keys
-    time: Floats
-    now: Floats
-    price: Floats
-    partition: Ints
-    muted: Bools
-    unlearned: Bools
 
 
 @compiled
@@ -80,7 +29,7 @@ def watch(
     arrives = np.empty(len(usual), np.bool_)
     noted = _watch_repeats(tables, events, notes, arrives, moving)
     noted += _watch_prices(tables, events, notes[noted:], arrives, usual, moving)
-    return noted + _watch_crowds(tables, events, notes[noted:], arrives, partitions)
+    return noted + watch_crowds(tables, events, notes[noted:], arrives, partitions)
 
 
 @compiled
@@ -100,8 +49,8 @@ def _watch_prices(
         row = item if distributions[item, AMOUNTS].depth else flow
         known = distributions[row, AMOUNTS]
         place = distribution.bin_of(known, price)
-        # A player teaches a price once an hour, so that no busy account sets what is usual.
-        teaches = may_teach = arrives[i] and not unlearned[i]
+        # A price is learned from a player once an hour, so no busy account sets what is usual.
+        learned = may_learn = arrives[i] and not unlearned[i]
         for side in range(2):
             state = watches[row, side]
             if state.open:
@@ -116,13 +65,13 @@ def _watch_prices(
                     known, state, place, marks[_slot(key, MARKS)], key, now, note
                 )
                 noted += keep
-                teaches &= learn
+                learned &= learn
             else:
                 state.events += 1
             watches[flow, side].events += row != flow
-        if teaches:
+        if learned:
             distribution.learn(distributions[flow, AMOUNTS], price, now, HEAVY_TAIL)
-        if item != flow and (teaches if row == item else may_teach):
+        if item != flow and (learned if row == item else may_learn):
             distribution.learn(distributions[item, AMOUNTS], price, now, HEAVY_TAIL)
     return noted
 
@@ -144,7 +93,7 @@ def _watch_repeats(
             continue
         key = owned(players[i], series[i, 1])
         visit = visits[_slot(key, VISITS)]
-        arrives[i] = _visit(visit, key, times[i], _hour(times[i], now))
+        arrives[i] = _visit(visit, key, times[i], hour_of(times[i], now))
         known, state, count = (
             distributions[item, COUNTS],
             watches[item, REPEATS],
@@ -168,45 +117,6 @@ def _watch_repeats(
         if learn and not unlearned[i]:
             distribution.learn(known, count, now, LIGHT_TAIL)
     return noted
-
-
-@compiled
-def _watch_crowds(
-    tables: Tables, events: Columns, notes: Rows, arrives: Bools, partitions: Bools
-) -> int:
-    _, watches, rhythms, _, _ = tables
-    series, rows, players, times, nows, _, partition_of, muted, unlearned = events
-    noted, held = 0, int(np.count_nonzero(partitions))
-    for i in range(len(arrives)):
-        held += not partitions[partition_of[i] % PARTITIONS]
-        partitions[partition_of[i] % PARTITIONS] = True
-        if not (arrives[i] and times[i] > 0) or rows[i, 0] == NOWHERE:
-            continue
-        flow, item, now = rows[i, 0], rows[i, 1], nows[i]
-        hour, present, weight = _hour(times[i], now), _hour(now, now), (not unlearned[i]) / held
-        for turn in range(2 if item == flow else 3):
-            row = STREAM if turn == 0 else item if turn == 1 else flow
-            beat, state = rhythms[row], watches[row, CROWD]
-            if beat.hour != present:
-                rhythm.turn(beat, present)
-            elif beat.visitor == players[i] and row != item:
-                continue  # A basket of many items is one visit to their flow.
-            beat.visitor = players[i]
-            rhythm.count(beat, hour, weight)
-            if hour < beat.hour or muted[i]:
-                continue
-            beat.visitors += 1
-            if row != STREAM and (state.open or 3 * beat.visitors > FEWEST_IN_A_CROWD):
-                note = notes[noted]
-                note.event, note.series = i, series[i, int(row != flow)]
-                noted += _crowd(beat, rhythms[STREAM], held, state, now, note)
-    return noted
-
-
-@compiled
-def _hour(time: float, now: float) -> int:
-    """A late event counts in its own hour, and one from the future in the present one."""
-    return int(min(time, now) / HOUR)
 
 
 @compiled
@@ -239,7 +149,7 @@ def _outlier(
     level = distribution.level_of(known, side, place)
     if mark.key != key or abs(now - mark.time) > _COUNTED_FOR:
         mark.key, mark.time, mark.level = key, now, ORDINARY
-    # Only a player's first outliers count, so that one account can neither alarm nor teach.
+    # Only a player's first outliers count, so that one account neither alarms nor is learned.
     is_new = level > mark.level
     if is_new:
         evidence.weigh(state, mark.level + 1, level, known.mass, now)
@@ -257,27 +167,3 @@ def _outlier(
     if suspect:
         distribution.postpone(known)
     return suspect or level >= min(known.depth, _DEEP), is_new
-
-
-@compiled
-def _crowd(
-    beat: Record, stream: Record, held: int, state: Record, now: float, note: Record
-) -> bool:
-    """Say whether a visitor is worth a note, and fill it in."""
-    usual = rhythm.expected(beat) * held
-    if beat.visitors < usual and not state.open:
-        return False
-    # When everything else is busier too, it is a good day, or a backlog.
-    others = rhythm.expected(stream) * held - usual
-    busier = max((stream.visitors - beat.visitors) / max(others, FEWEST_IN_A_CROWD), 1)
-    limit = CROWD_FACTOR * (usual + np.sqrt(usual)) * busier + FEWEST_IN_A_CROWD
-    if beat.visitors > limit and not state.open:
-        evidence.begin(state, 0, now)
-    if 2 * beat.visitors > limit:
-        state.latest[0] = now
-    elif state.open and now - state.latest[0] > 2 * HOUR:
-        evidence.end(state, now)
-    note.measure, note.level, note.least, note.excess = CROWD, 0, state.open - 1, 0
-    note.actual, note.expected, note.since = beat.visitors, usual, beat.hour * HOUR
-    note.score = max(beat.visitors - usual, 0) ** 2 / (2 * limit)
-    return bool(state.open) or 3 * beat.visitors > limit

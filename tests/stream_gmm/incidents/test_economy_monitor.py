@@ -5,6 +5,7 @@ import pytest
 
 from stream_gmm.columns.texts import Texts
 from stream_gmm.events.durations import DAY, HOUR
+from stream_gmm.events.exchange_rates import UNITS_PER_DOLLAR
 from stream_gmm.events.roles import Role
 from stream_gmm.incidents.parameters import MAX_SERIES
 from support.batches import START, cut, make_events
@@ -58,11 +59,20 @@ def test_what_an_underpriced_item_lost_is_at_stake():
     assert incident.at_stake == pytest.approx(47.5)
 
 
+def test_a_pack_that_is_given_away_is_at_stake_at_its_price_in_its_currency():
+    amount = np.where(np.arange(2000) < 1990, 600.0, 0)
+    events = make_events(amount=amount, item="pack", currency="JPY", role=Role.PAYMENT)
+    dollars = 600 / UNITS_PER_DOLLAR["JPY"]
+    [incident] = Run(replace(events, dollars=amount / UNITS_PER_DOLLAR["JPY"])).incidents()
+    assert incident.summary.startswith('"pack" cost 0 JPY on average, usually about 600 JPY')
+    assert incident.at_stake == pytest.approx(10 * dollars)
+
+
 def test_two_players_are_not_the_economy_however_much_they_do():
     assert not Run(merged(MONTH, finders(10, players=2, each=3000, amount=9000))).incidents()
 
 
-def test_one_account_cannot_teach_an_item_to_ignore_an_exploit():
+def test_one_account_cannot_blind_an_item_to_an_exploit():
     teacher = gold(np.arange(0, 10 * DAY, 60), "teacher", amount=9000)
     [incident] = Run(merged(MONTH, teacher, finders(12, amount=9000))).incidents()
     assert incident.players > 35
