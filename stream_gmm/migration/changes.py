@@ -51,6 +51,7 @@ def carry_over(state: State, settings: Settings) -> None:
         _held_events(state["warmup"], old["events"], new["events"])
         if new["events"]["player"] and not old["events"]["player"]:
             _drop_nameless_player(state["players"])
+        _economy(state, old, new)
         if old["churn"] != new["churn"]:
             _horizon(state, old["churn"]["horizon_days"] * DAY, new["churn"]["horizon_days"] * DAY)
     if state["model"]["segments"].get("spend", {}).get("rank", -1) >= 0:
@@ -66,6 +67,14 @@ def _detector(state: State, old: State, new: State) -> None:
         if "players" in state:
             state["learning"].pop("detector", None)
             state["players"]["columns"].pop("familiar", None)
+
+
+def _economy(state: State, old: State, new: State) -> None:
+    """Prices that are read in another way would look like an exploit, so they are learned anew."""
+    keys = ("amount", "amount_unit", "amount_per_unit", "quantity", "time", "player")
+    reread = any(old["events"][key] != new["events"][key] for key in keys)
+    if reread or old["currencies"] != new["currencies"]:
+        state["learning"].get("incidents", {}).pop("monitor", None)
 
 
 def _check_amounts(state: State, old: State, new: State) -> None:

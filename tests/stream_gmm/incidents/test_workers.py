@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from stream_gmm import Engine, Settings
 from stream_gmm.events.durations import DAY, MINUTE
 from stream_gmm.incidents.tracker import IncidentTracker
 from stream_gmm.snapshots import dumps, loads
-from support.batches import START, cut
+from support.batches import START, cut, make_events
 from support.incidents import Run, final, finders, flagged, gold, merged, play
 
 
@@ -120,3 +121,12 @@ def test_a_players_incident_goes_with_their_partition():
     heir.feed(second.take(second.partition == 1))
     [incident] = heir.incidents()
     assert (incident.incident_id, incident.alerts) == (old.alerts[1].incident_id, 2)
+
+
+def test_a_new_rate_for_a_real_currency_is_no_exploit():
+    before, after = cut(make_events(3000, amount=500, currency="ARS", item="pack"), [2000])
+    old, new = (Engine(Settings(currencies={"rates": {"ARS": rate}})) for rate in (0.01, 0.001))
+    old.process(before)
+    new.restore(loads(dumps(old.state())))
+    new.process(after)
+    assert "economy" not in {each.kind for each in new.incidents.open()}
