@@ -26,6 +26,7 @@ _LEAST_MEMORY = 500
 DISTRIBUTION = np.dtype(
     [
         ("mass", np.float64),
+        ("born", np.float64),
         ("due", np.float64),  # the mass at which the fences are drawn again
         ("drawn", np.float64),  # when they last were
         ("usual", np.float64),  # the latest value that fell in the median's bin
@@ -78,6 +79,8 @@ def ceiling(known: Record) -> float:
 
 @compiled
 def learn(known: Record, value: float, now: float, tail: int) -> None:
+    if not known.mass:
+        known.born = now
     if not known.origin and value:
         known.origin = (np.float64(value).view(np.int64) >> 50) - _BINS // 2
     place = bin_of(known, value)

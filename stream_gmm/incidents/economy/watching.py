@@ -103,7 +103,9 @@ def _watch_repeats(
         if state.open:
             evidence.review(state, now)
             moving[i] |= state.open and item != flow
-        if distribution.is_outlier(known, HIGH, place) and not muted[i]:
+        # In an item's first minutes, nobody has had the time to repeat it often.
+        judged = not muted[i] and abs(now - known.born) > 3 * REPEAT_WINDOW
+        if judged and distribution.is_outlier(known, HIGH, place):
             note = notes[noted]
             note.event, note.series = i, series[i, int(item != flow)]
             note.measure, note.actual = REPEATS, count

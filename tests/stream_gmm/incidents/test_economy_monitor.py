@@ -68,6 +68,13 @@ def test_a_pack_that_is_given_away_is_at_stake_at_its_price_in_its_currency():
     assert incident.at_stake == pytest.approx(10 * dollars)
 
 
+def test_the_first_minutes_of_a_busy_stream_are_no_exploit():
+    rng = np.random.default_rng(0)
+    player = np.repeat(np.arange(20_000), rng.geometric(0.3, 20_000))
+    turn = np.arange(len(player)) - player.searchsorted(player)
+    assert not Run(merged(gold(player * 0.3 + turn * 60, player))).incidents()
+
+
 def test_two_players_are_not_the_economy_however_much_they_do():
     assert not Run(merged(MONTH, finders(10, players=2, each=3000, amount=9000))).incidents()
 
