@@ -16,11 +16,11 @@ from .case import Case
 from .cases import Cases, key_of
 from .economy.tables import CHEAPER, CROWD, REPEATS
 from .entry import RECEIVED, SENT, SHORTFALL, Entry
-from .parameters import ESCALATION, FEWEST_IN_A_CROWD, FEWEST_PLAYERS
+from .parameters import ESCALATION, FEWEST_IN_A_CROWD, FEWEST_PLAYERS, MOST_SUSPECTS
 from .tally import Departure, MovementTally
 
-_MOST_SUSPECTED, _MOST_SUSPECTS = 256, 100
-"""Movements that may be starting, and the events that are kept of each until it is certain."""
+_MOST_SUSPECTED = 256
+"""Movements that may be starting."""
 _ESCALATED = 8
 """Stands for a measure in the key of a movement within a movement."""
 _ALIKE = 0.6
@@ -117,7 +117,7 @@ class Movements:
         return case
 
     def _suspect(self, key: int, departure: Departure) -> deque[Departure]:
-        suspects = self._suspects.pop(key, None) or deque(maxlen=_MOST_SUSPECTS)
+        suspects = self._suspects.pop(key, None) or deque(maxlen=MOST_SUSPECTS)
         while suspects and suspects[0].now < self._cases.now - DAY:
             suspects.popleft()
         suspects.append(departure)
@@ -179,7 +179,7 @@ class Movements:
     def forget(self, players: Collection[int]) -> None:
         for key, suspects in self._suspects.items():
             kept = (each for each in suspects if each.entry.player not in players)
-            self._suspects[key] = deque(kept, _MOST_SUSPECTS)
+            self._suspects[key] = deque(kept, MOST_SUSPECTS)
 
     def state(self) -> State:
         suspects = [(key, list(each)) for key, each in self._suspects.items()]
@@ -189,7 +189,7 @@ class Movements:
         self._elsewhere |= dict(state["elsewhere"])
         for key, suspects in msgspec.convert(state["suspects"], list[tuple[int, list[Departure]]]):
             kept = (it for it in suspects if partitions is None or it.entry.partition in partitions)
-            self._suspects.setdefault(key, deque(maxlen=_MOST_SUSPECTS)).extend(kept)
+            self._suspects.setdefault(key, deque(maxlen=MOST_SUSPECTS)).extend(kept)
 
 
 def _explains(case: Case, new: MovementTally, has_its_flow: bool, now: float) -> bool:

@@ -21,6 +21,8 @@ FADING = 4 / DAY
 """Nats lost a second, because players who depart days apart do not depart together."""
 FEWEST_PLAYERS = 3
 """One or two accounts are a player's incident, however much they do."""
+MOST_SUSPECTS = 100
+"""The events that are kept of a movement until it is certain, so that it counts its beginning."""
 REPEAT_WINDOW = 10 * MINUTE
 """A player's uses of one item are counted over this long: a script's burst, not a day's play."""
 

@@ -6,7 +6,7 @@ from ...columns.arrays import Bools, Record, Rows
 from ...columns.compiled import compiled
 from ...columns.index import NOWHERE
 from ...events.durations import HOUR
-from ..parameters import CROWD_FACTOR, FEWEST_IN_A_CROWD
+from ..parameters import CROWD_FACTOR, FEWEST_IN_A_CROWD, MOST_SUSPECTS
 from . import evidence, rhythm
 from .tables import CROWD, PARTITIONS, STREAM, Columns, Tables
 
@@ -65,7 +65,7 @@ def _crowd(
     note.measure, note.level, note.least, note.excess = CROWD, 0, state.open - 1, 0
     note.actual, note.expected, note.since = beat.visitors, usual, beat.hour * HOUR
     note.score = max(beat.visitors - usual, 0) ** 2 / (2 * limit)
-    return bool(state.open) or 3 * beat.visitors > limit
+    return bool(state.open) or beat.visitors > max(limit / 3, limit - MOST_SUSPECTS)
 
 
 @compiled
