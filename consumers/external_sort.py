@@ -58,7 +58,9 @@ class ExternalSort:
         folder = self._folder.name
         try:
             with duckdb.connect(config=_LIMITS | {"temp_directory": folder}) as database:
-                rows = database.from_arrow(pa.ipc.open_stream(self._unsorted).__arrow_c_stream__())
+                # Given a path, Arrow would map the whole file into memory.
+                unsorted = pa.ipc.open_stream(pa.OSFile(self._unsorted))
+                rows = database.from_arrow(unsorted.__arrow_c_stream__())
                 ordered = rows.order(", ".join(rows.columns[: self._keys]))
                 for batch in ordered.to_arrow_reader(1 + _BATCH_BYTES // self._widest_row):
                     yield _rebuilt(self._template, iter(batch.columns), len(batch))

@@ -20,6 +20,7 @@ from .profiles import FieldProfile
 _FEATURES_BESIDE_AN_AMOUNT = 3
 
 
+@np.errstate(over="ignore")  # A cell may hold any number.
 def guess_settings(sample: Table) -> Draft:
     sound = np.delete(np.arange(len(sample)), list(sample.faults))
     profiles = [FieldProfile(path, take(column, sound)) for path, column in sample.columns.items()]
