@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from stream_gmm.columns.arrays import Floats
+from stream_gmm.columns.columnar import take
 from stream_gmm.decoding import Decoder
 from stream_gmm.decoding.fields import Fields
 from stream_gmm.decoding.numbers import numbers
-from stream_gmm.decoding.records import take
 from stream_gmm.decoding.words import among
 from stream_gmm.errors import StreamGMMError
 from stream_gmm.events.batch import Decoded

@@ -28,7 +28,7 @@ def to_texts(array: pa.Array) -> Texts:
     )
     offsets = np.frombuffer(array.buffers()[1], np.int32 if is_narrow else np.int64)
     offsets = offsets[array.offset :][: len(array) + 1].astype(np.int64)
-    data = array.buffers()[2][offsets[0] : offsets[-1]].to_pybytes()
+    data = bytes((array.buffers()[2] or b"")[offsets[0] : offsets[-1]])
     starts, ends = offsets[:-1] - offsets[0], offsets[1:] - offsets[0]
     return Texts(data, starts, _unless_null(array, ends, starts))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import partial, reduce
+from functools import partial
 from typing import Any, TypeAlias
 
 import msgspec
@@ -17,7 +17,7 @@ from ..events.paths import is_path
 from .arrow import to_arrow, to_numpy, to_texts
 from .deserializer import each
 from .fields import paths_in
-from .records import Column, Fault, as_texts, first_present
+from .records import Column, Fault
 from .spellings import texts_by
 
 UNSCALED = "unscaled_decimal_"
@@ -46,48 +46,35 @@ class ArrowRecords:
         return len(self._structs)
 
     def column(self, path: str) -> Column:
-        found = [_cells(it) for it in self._follow(path) if it.null_count < len(it)]
-        if len(found) == 1:
-            return found[0]
-        return reduce(first_present, map(as_texts, found), Texts.absent(len(self)))
+        array = self._follow(path)
+        return Texts.absent(len(self)) if array is None else _cells(array)
 
     def elements(self, path: str, wanted: tuple[str, ...]) -> tuple["ArrowRecords", Ints]:
-        for lists in self._follow(path):
-            if hasattr(lists, "value_parent_indices"):
-                parents = to_numpy(lists.value_parent_indices(), "i8", 0)
-                return ArrowRecords(lists.flatten(), self._find), parents
-        return ArrowRecords(self._structs[:0]), np.zeros(0, np.int64)
+        lists = self._follow(path)
+        if not isinstance(lists, pa.ListArray | pa.LargeListArray) or pa.types.is_map(lists.type):
+            return ArrowRecords(self._structs[:0]), np.zeros(0, np.int64)
+        parents = to_numpy(lists.value_parent_indices(), "i8", 0)
+        return ArrowRecords(lists.flatten(), self._find), parents
 
     def paths(self) -> list[str]:
         """The keys of lists and maps are those that these records have."""
         return list(dict.fromkeys(_paths("", self._structs)))
 
-    def _follow(self, path: str) -> Iterator[pa.Array]:
-        """What is at a path: an array for each type that it may have."""
-        if pa.types.is_union(self._structs.type):
-            inner, rest = _branches(self._structs), path
-        else:
-            yield from self._member(path)
-            first, _, rest = path.partition(".")
-            inner = self._member(first) if rest else []
-        for branch in inner:
-            yield from ArrowRecords(branch, self._find)._follow(rest)
+    def _follow(self, path: str) -> pa.Array | None:
+        first, _, rest = path.partition(".")
+        if (whole := self._member(path)) is not None and whole.null_count < len(whole):
+            return whole
+        outer = self._member(first) if rest else None
+        return None if outer is None else ArrowRecords(outer, self._find)._follow(rest)
 
-    def _member(self, name: str) -> list[pa.Array]:
+    def _member(self, name: str) -> pa.Array | None:
         if (at := self._find(self._names, name)) is not None:
-            return _branches(self._members[at])
+            return self._members[at]
         if pa.types.is_map(kind := self._structs.type):
             with suppress(pa.ArrowInvalid):  # Its keys are numbers, and the name is none.
                 key = to_arrow(Texts.of([name])).cast(pa.string()).cast(kind.key_type)[0]
-                return _branches(pc.map_lookup(self._structs, key, "last"))
-        return []
-
-
-def _branches(array: pa.Array) -> list[pa.Array]:
-    """A union's types, each with nulls in the rows that have another."""
-    if not pa.types.is_union(array.type):
-        return [array]
-    return [pc.struct_field(array, at) for at in range(array.type.num_fields)]
+                return pc.map_lookup(self._structs, key, "last")
+        return None
 
 
 def _cells(array: pa.Array) -> Column:
@@ -146,8 +133,6 @@ def _paths(path: str, array: pa.Array) -> Iterator[str]:
     if pa.types.is_struct(array.type) and not (path and _as_number(array.type)):
         for field, values in zip(array.type, array.flatten(), strict=True):
             yield from _paths(f"{path}.{field.name}" if path else field.name, values)
-    elif pa.types.is_union(array.type):
-        yield from (found for branch in _branches(array) for found in _paths(path, branch))
     elif pa.types.is_nested(array.type) and not _as_number(array.type):
         values = each(map(_as_python, array), lambda index, error: None)
         yield from paths_in({path: value} for value in values)

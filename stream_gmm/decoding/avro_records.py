@@ -96,14 +96,13 @@ class _Plain:
         if isinstance(schema, str):
             return self.of(self._named[schema]) if schema in self._named else _primitive(schema)
         if isinstance(schema, list):
-            branches = list(map(self.of, schema))
-            if sum('"array"' in json.dumps(branch) for branch in branches) > 1:
-                raise ValueError("one path could lead to lists of two types")
-            return branches
+            if len(schema) != 2 or "null" not in schema:
+                raise ValueError("Arrow cannot take the fields of every union")
+            return [it if it == "null" else self.of(it) for it in schema]
         kind, name = schema["type"], f"Type{number}"
         logical = schema.get("logicalType", "").removeprefix("local-")
-        if kind == "record" and schema["fields"]:
-            return _record(name, {it["name"]: self.of(it["type"]) for it in schema["fields"]})
+        if fields := [it for it in schema.get("fields", ()) if it["type"] != "null"]:
+            return _record(name, {it["name"]: self.of(it["type"]) for it in fields})
         if kind == "enum":
             return {"type": kind, "name": name, "symbols": schema["symbols"]}
         if inner := {"array": "items", "map": "values"}.get(kind):
@@ -117,6 +116,8 @@ class _Plain:
 
 def _primitive(name: str) -> str:
     """pyruhvro passes on a string's bytes unchecked."""
+    if name == "null":
+        raise ValueError("pyruhvro has null only in a union")
     return "string" if name == "bytes" else name
 
 

@@ -16,6 +16,8 @@ _INFORMAL = {
     "SGD": "S$", "TRY": "TL", "ZAR": "R",
 }  # fmt: skip
 """What stores write, and the CLDR does not have."""
+_SMALL_UNIT = {",": 50, ".": 300}
+"""In units to the dollar. Programs do write 83.125 rupees, so a point needs more."""
 _CODE = re.compile("[A-Z]{3,12}")
 
 
@@ -49,13 +51,13 @@ def meanings(symbol: str) -> set[str]:
     return _local().get(symbol, {symbol} if _CODE.fullmatch(symbol) else set())
 
 
-def has_no_thousandths(symbol: str) -> bool:
-    """Whether a unit is worth so little that both 1,200 and 1.200 of it are over a thousand."""
-    return all(UNITS_PER_DOLLAR.get(code, 1) > 50 for code in meanings(symbol))
+def marks_thousands(mark: str, symbol: str) -> bool:
+    """Whether a unit is worth so little that the mark in 1,200 or 1.200 of it cannot be decimal."""
+    return all(UNITS_PER_DOLLAR.get(code, 1) > _SMALL_UNIT[mark] for code in meanings(symbol))
 
 
 def _bare(symbol: str) -> str:
-    return symbol.strip(". \u200e\u200f").replace("￥", "¥")
+    return symbol.strip(" \u200e\u200f").removesuffix(".").replace("￥", "¥")
 
 
 @cache

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..columns.arrays import Ints
+from ..columns.columnar import take
 from ..columns.texts import Texts
 from .fields import Fields
-from .records import Cells, Column, Fault, as_texts, take
+from .records import Cells, Column, Fault, as_texts
 
 
 class Group(NamedTuple):

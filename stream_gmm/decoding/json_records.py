@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from itertools import chain
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -29,6 +30,7 @@ _QUOTE, _BACKSLASH, _N, _BRACE, _BRACKET = b'"\\n{['
 _join = b"\0".join
 """No valid JSON has a zero byte, so it can part the values of a batch in one buffer."""
 _python = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
+_dumps = json.JSONEncoder().encode
 _string = msgspec.json.Decoder(str).decode
 _list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
@@ -76,7 +78,7 @@ class JsonRecords:
 
     def elements(self, path: str, wanted: tuple[str, ...]) -> tuple["JsonRecords", Ints]:
         texts = _nested(self.column(path), LIST, b"[]")
-        lists = each(map(_list, texts), lambda index, _: _list_by_python(texts[index]))
+        lists = each(map(_list, texts), lambda index, _: _by_python(texts[index], list) or [])
         parents = np.repeat(np.arange(len(self)), list(map(len, lists)))
         return JsonRecords(list(chain.from_iterable(lists)), wanted), parents
 
@@ -97,7 +99,7 @@ class JsonRecords:
 
     def _unescaped(self, cells: Texts) -> Texts:
         before, by_end = self._backslashes.searchsorted([cells.starts, cells.ends])
-        (rows,) = ((before < by_end) & (self._octets[cells.starts - 1] == _QUOTE)).nonzero()
+        (rows,) = ((before < by_end) & (self._octets[cells.starts] != 0)).nonzero()  # Not nested.
         if not len(rows):
             return cells
         quoted, codes = Texts(cells.buffer, cells.starts[rows] - 1, cells.ends[rows] + 1).distinct()
@@ -112,8 +114,8 @@ class JsonRecords:
             self.faults[index] = TOO_LARGE
         elif isinstance(error, RecursionError):
             self.faults[index] = _TOO_DEEP
-        elif isinstance(record := _by_python(value), dict):
-            return _join([json.dumps(record.get(key)).encode() for key in self._level.places])
+        elif (members := _by_python(value, dict)) is not None:
+            return _join([members.get(key, b"") for key in self._level.places])
         else:
             self.faults[index] = _MALFORMED if value.removeprefix(_BOM).strip() else EMPTY
         return b"\0" * (len(self._level.places) - 1)
@@ -155,17 +157,19 @@ def _row_reader(keys: list[str]) -> Callable[[Sequence[bytes]], Iterator[bytes]]
     return lambda values: map(_join, map(msgspec.structs.astuple, map(decode, values)))
 
 
-def _by_python(text: bytes) -> object:
-    """Python writes and reads more than the standard has: NaN, half a surrogate pair, a BOM."""
+def _by_python(text: bytes, kind: type) -> Any:
+    """The JSON of each member of a dict or list, or None.
+
+    Python writes and reads more than the standard has: NaN, half a surrogate pair, a BOM.
+    """
     if any(map(text.__contains__, (b"NaN", b"Infinity", b"\\u", _BOM))):
         with suppress(ValueError, RecursionError):
-            return _python(text.decode("utf-8-sig", "surrogateescape"))
+            found = _python(text.decode("utf-8-sig", "surrogateescape"))
+            if isinstance(found, dict) and kind is dict:
+                return {key: _dumps(found[key]).encode() for key in found}
+            if isinstance(found, list) and kind is list:
+                return [_dumps(value).encode() for value in found]
     return None
-
-
-def _list_by_python(text: bytes) -> list[msgspec.Raw]:
-    items = _by_python(text)
-    return [msgspec.Raw(json.dumps(item)) for item in items] if isinstance(items, list) else []
 
 
 def _nested(cells: Texts, mark: bytes, otherwise: bytes) -> list[bytes]:

@@ -12,7 +12,7 @@ from ..columns.arrays import Bools, Floats, Ints
 from ..columns.compiled import compiled
 from ..columns.texts import Octets, Texts
 from .arrow import cast_to_floats
-from .currency_symbols import has_no_thousandths, meanings
+from .currency_symbols import marks_thousands, meanings
 from .records import Column, as_texts
 from .spellings import FEW, floats_by
 
@@ -145,7 +145,7 @@ def _format_of(shape: bytes) -> _Format | None:
     is_an_id = before[-1:].isupper() and not punctuation  # Such as R12 or TOP10.
     if not (sign and marks) or is_an_id or (symbol and not meanings(symbol)):
         return None
-    if len(marks) > 1 and punctuation and symbol and has_no_thousandths(symbol):
+    if len(marks) > 1 and punctuation and symbol and marks_thousands(punctuation, symbol):
         marks = marks.replace(punctuation, "")
     span = slice(len(before.encode()), len(shape) - len(after.encode()))
     return _Format(marks, punctuation, sign, span, symbol)

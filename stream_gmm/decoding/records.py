@@ -107,10 +107,6 @@ class Table:
         return self.columns[path]
 
 
-def take(column: Column, rows: Ints) -> Column:
-    return column.take(rows) if isinstance(column, Texts) else column[rows]
-
-
 def as_texts(column: Column) -> Texts:
     if isinstance(column, Texts):
         return column

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ..columns.arrays import Bools, Floats
+from ..columns.columnar import take
 from ..events.batch import Reject
 from ..events.paths import name_of
 from .numbers import numbers
 from .reasons import MAX_TEXT_BYTES, RejectReason
-from .records import NESTED, Fault, Table, as_texts, take
+from .records import NESTED, Fault, Table, as_texts
 from .words import tidy
 
 _SHOWN = 60

@@ -38,7 +38,8 @@ _ZONES = {
 """Hours ahead of UTC. CST, IST and BST are left out, as each names several zones."""
 _WRITTEN = re.compile(
     r"""(?: (?:mon|tue|wed|thu|fri|sat|sun) [a-z]* ,? \s )?
-    (?P<date> \w+ [-/.\s]+ \w+ [-/.,\s]+ \d+ | \d{8} )
+    (?P<date> (?: \d{4} | \d\d? | [a-z]+ ) (?: [-/.] | \.?\s+ ) (?: \d\d? | [a-z]+\.? )
+        (?: [-/.,] | [.,]?\s+ ) (?: \d{4} | \d\d? ) | \d{8} )
     (?: [t\s] 00:00 [0:.]* z? (?=\s\d) )?   # a date that was saved with a time, then joined to one
     (?: (?: t | ,? \s+ | (?<=^\d{8}) (?=\d{4}) ) (?P<hour> [01]\d | 2[0-4] | \d(?!\d) )
         (?: (?P<colon>:?) (?P<minute>[0-5]\d)
@@ -101,18 +102,18 @@ def _moment(cell: bytes, date_order: str) -> float:
 
 
 def _written(match: re.Match[str], date_order: str) -> float:
-    date, hour, _, minute, second, fraction, noon, _, sign, *offset = match.groups("0")
+    date, hour, _, minute, second, fraction, noon, _, sign, zone_hour, zone_minute = match.groups(
+        "0"
+    )
     hours, ahead = int(hour), _ZONES.get(match["zone"] or "utc", math.nan) * HOUR
     if match["noon"]:
         if hours > 12:
             return math.nan
         hours = hours % 12 + 12 * (noon == "pm")
     if match["sign"]:
-        ahead = (
-            math.nan
-            if ahead
-            else int(sign + "1") * (int(offset[0]) * HOUR + int(offset[1]) * MINUTE)
-        )
+        if ahead:
+            return math.nan  # As in EST-5, where it is not clear which is meant.
+        ahead = int(sign + zone_hour) * HOUR + int(sign + zone_minute) * MINUTE
     clock = hours * HOUR + int(minute) * MINUTE + int(second) - ahead
     return (_midnight(date, date_order) + clock) * _MICROS + int(fraction[:6].ljust(6, "0"))
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from stream_gmm.decoding.records import Table, take
+from stream_gmm.columns.columnar import take
+from stream_gmm.decoding.records import Table
 from stream_gmm.errors import SettingsError
 from stream_gmm.settings.events import MAX_FEATURES, EventSettings
 

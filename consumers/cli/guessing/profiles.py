@@ -9,9 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from stream_gmm.columns.arrays import Bools, Floats
+from stream_gmm.columns.columnar import take
 from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.numbers import numbers
-from stream_gmm.decoding.records import Column, as_texts, take
+from stream_gmm.decoding.records import Column, as_texts
 from stream_gmm.decoding.times import times
 from stream_gmm.decoding.words import among, categories
 

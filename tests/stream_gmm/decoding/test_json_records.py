@@ -86,8 +86,23 @@ def test_a_list_is_searched_though_it_holds_nan():
     assert by_deserializer([record], ["params[k=price].v"]) == [[b"1.10"]]
 
 
+def test_a_list_with_an_escape_is_searched_whatever_comes_before_it():
+    record = rb'{"name": "x", "params": [{"k": "shop", "v": "caf\u00e9"}]}'
+    found = by_deserializer([record] * 2, ["name", "params[k=shop].v"])
+    assert found == [[b"x", "café".encode()]] * 2
+
+
 def test_a_record_cut_anywhere_is_faulty_and_has_no_fields():
     text = json.dumps({"a": 'x\\"', "b": [{"c": 12.5}, "é"], "d": None}).encode()
     cells = JSON.deserialize([text[:size] for size in range(len(text))], Fields(["a", "b"]))
     assert len(cells.faults) == len(text)
     assert set(cells.columns["a"]) == set(cells.columns["b"]) == {""}
+
+
+def test_no_depth_of_nesting_is_an_error():
+    records = [
+        b'{"x": NaN, "a": %b}' % (b"[" * n + b"]" * n) for n in [9, *range(800, 1100), 10**5]
+    ]
+    faults = JSON.deserialize(records, Fields(["a", "a[0].b"])).faults
+    assert 0 not in faults
+    assert len(records) - 1 in faults
