@@ -15,9 +15,9 @@ from stream_gmm import Engine, Settings
 from stream_gmm.consumers.logs import read_logs
 from stream_gmm.consumers.loop import pump
 from stream_gmm.monitoring.tally import Tally
-from stream_gmm.snapshots import Lineage, SnapshotStore, resume
+from stream_gmm.snapshots import Lineage, SnapshotStore
 
-from .measure import COMMAND, command_cost, cpu_seconds, table
+from .measure import COMMAND, command_cost, table
 
 STAGES = 10
 
@@ -29,8 +29,8 @@ def resident_megabytes():
 def soak(settings, store, events):
     """Decode and judge JSON from another process, with a snapshot after each stage."""
     players = settings.players.max_players
-    days = int(events / (0.4 * players)) + 1
-    simulate = [COMMAND, "simulate", "--seed=7", f"--players={players}", f"--days={days}"]
+    simulate = [COMMAND, "simulate", "--seed=7", f"--players={players // 2}"]
+    simulate.append(f"--days={events // players + 1}")
     engine, lineage = Engine(settings), Lineage.after([], settings, settings.kafka.topic)
     rows = []
     with subprocess.Popen(simulate, stdout=subprocess.PIPE) as simulator:
@@ -54,7 +54,6 @@ def soak(settings, store, events):
             )
         simulator.kill()
     table(["Events", "Players", "Evicted", "Events a CPU-second", "Flagged", "Resident MB"], rows)
-    return engine, lineage
 
 
 def main():
@@ -65,29 +64,16 @@ def main():
     settings = Settings(players={"max_players": arguments.players})
     with tempfile.TemporaryDirectory() as folder:
         store = SnapshotStore(folder, writable=True)
-        engine, lineage = soak(settings, store, arguments.events)
+        soak(settings, store, arguments.events)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        snapshot = lineage.capture(engine, {0: STAGES})
-        players = snapshot.state["players"]
-        row = sum(each.itemsize for each in (players["keys"], *players["columns"].values()))
-        index = 4 * 2 ** (3 * arguments.players).bit_length() / arguments.players
-        seconds = {
-            "Copying the state, while scoring waits": lambda: lineage.capture(engine, {}),
-            "Writing a snapshot, in the background": lambda: store.save(snapshot, keep=3),
-            "Resuming from it": lambda: resume(store, settings, [0]),
-        }
         exports = {
             f"`{' '.join(each)}`": command_cost([COMMAND, *each, "--snapshots", folder]).cpu_seconds
             for each in (["players"], ["players", "--at-risk", "100"])
         }
-        size = max(path.stat().st_size for path in Path(folder).iterdir())
         table(
             [f"At {arguments.players:,} players", ""],
             [
-                ["Bytes a player: the row and its share of the index", f"{row + index:.0f}"],
                 ["Peak memory, snapshots included", f"{peak:.0f} MB"],
-                ["Snapshot file", f"{size / 2**20:.0f} MB"],
-                *([name, f"{cpu_seconds(work):.2f} CPU-s"] for name, work in seconds.items()),
                 *([name, f"{cost:.2f} CPU-s"] for name, cost in exports.items()),
             ],
         )

@@ -1,0 +1,106 @@
+"""The bytes that snapshots write in an hour when 1% of the players are active, and the catch-up.
+
+    python -m benchmarks.snapshots [--players N]
+
+Each player has three flows, a device and a card. Each active one has 30 events in the hour.
+"""
+
+import argparse
+import resource
+import tempfile
+import time
+
+import numpy as np
+
+from stream_gmm import Decoder, Engine, Settings
+from stream_gmm.events.durations import DAY, HOUR, MINUTE
+from stream_gmm.snapshots import Lineage, SnapshotStore, forget, resume
+from stream_gmm.snapshots.retention import seconds_between
+
+from .measure import cpu_seconds, table
+
+START = 1_772_323_200
+FLOWS = ("purchase", "USD"), ("reward", "GOLD"), ("spend", "GOLD")
+AT_ONCE = 30_000
+
+
+def batches(decoder, players, start, seconds, rng):
+    """An event of each flow for each of these players, spread over so many seconds."""
+    order = rng.permutation(len(FLOWS) * len(players))
+    for first in range(0, len(order), AT_ONCE):
+        player, flow = np.divmod(order[first : first + AT_ONCE], len(FLOWS))
+        times = start + seconds * (first + np.arange(len(flow)) + rng.random(len(flow))) / len(
+            order
+        )
+        amounts = np.rint(rng.lognormal(2, 1, len(flow))) + np.where(flow, 1, 0.99)
+        columns = (
+            players[player],
+            flow,
+            times.round(3),
+            amounts,
+            rng.integers(2**62, size=len(flow)),
+        )
+        yield decoder.decode_objects(
+            {
+                "event_id": f"{event:x}",
+                "player_id": f"p{player:x}",
+                "timestamp": at,
+                "type": FLOWS[flow][0],
+                "currency": FLOWS[flow][1],
+                "amount": amount,
+                "item_id": f"item {amount // 5:.0f}",
+                "country": f"c{player % 20}",
+                "device_id": f"d{player:x}",
+                "card_id": None if flow else f"c{player:x}",
+            }
+            for player, flow, at, amount, event in zip(
+                *(it.tolist() for it in columns), strict=True
+            )
+        ).events
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--players", type=int, default=1_000_000)
+    size, rng, settings = parser.parse_args().players, np.random.default_rng(0), Settings()
+    engine, decoder, players = Engine(settings), Decoder(settings), rng.integers(2**48, size=size)
+    for events in batches(decoder, players, START, 35 * DAY, rng):
+        engine.process(events)
+    active = np.repeat(players[: size // 100], 10)
+    hour = list(batches(decoder, active, START + 35 * DAY, HOUR, rng))
+
+    with tempfile.TemporaryDirectory() as folder:
+        store = SnapshotStore(folder, writable=True)
+        lineage = Lineage.after([], settings, settings.kafka.topic)
+        copying = cpu_seconds(lambda: lineage.capture(engine, {0: 0}), 1)
+        snapshot, started = lineage.capture(engine, {0: 0}), time.process_time()
+        written, writing = store.save(snapshot, keep=3), time.process_time() - started
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        engine = snapshot = None
+        wait = seconds_between(settings.snapshots.interval_seconds, written, 3 * len(active))
+
+        def recover():
+            """From a crash just before the next snapshot, with the events already decoded."""
+            engine, _ = resume(store, settings, [0])
+            for events in hour[: int(np.ceil(len(hour) * wait / HOUR))]:
+                engine.process(events)
+
+        recovery = cpu_seconds(recover, 1)
+        erasure = cpu_seconds(lambda: forget(store, settings, [f"p{players[0]:x}"]), 1)
+    table(
+        [f"At {size:,} players", ""],
+        [
+            ["A snapshot", f"{written / 1e6:.0f} MB"],
+            ["Time between snapshots", f"{wait:.0f} s"],
+            ["Written in a minute", f"{written / 1e6 * MINUTE / wait:.0f} MB"],
+            ["Copying the state, while scoring waits", f"{copying:.2f} CPU-s"],
+            ["Writing it, in the background", f"{writing:.1f} CPU-s"],
+            ["Loading it and catching up after a crash", f"{recovery:.1f} CPU-s"],
+            ["`forget`, for each snapshot", f"{erasure:.1f} CPU-s"],
+            ["Peak memory while saving", f"{peak:.0f} MB"],
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()
