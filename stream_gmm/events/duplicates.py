@@ -7,6 +7,7 @@ import numpy as np
 from ..columns.arrays import Bools, Floats, Ints, Keys, State
 from ..columns.compiled import compiled
 from ..columns.index import NOWHERE, KeyIndex, first_places
+from ..columns.keys import mix
 from .batch import EventBatch
 from .overlap import UNPLACED
 from .roles import Role
@@ -118,6 +119,6 @@ def _identities(texts: tuple[Keys, ...], roles: Ints, amounts: Floats) -> tuple[
     for place, i in enumerate(named):
         key = bits[i] if roles[i] == Role.REVERSAL else np.uint64(amounts[i] < 0)
         for column in texts:
-            key = (key ^ (key >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15) + column[i]
-        keys[place] = key ^ (key >> np.uint64(29))
+            key = mix(key, column[i])
+        keys[place] = key
     return named, keys

@@ -11,6 +11,7 @@ import numpy as np
 from ..columns.arrays import Bools, Floats, Ints, Keys, Rows, State
 from ..columns.compiled import compiled
 from ..columns.index import NOWHERE, KeyIndex
+from ..columns.keys import mixed
 from .batch import EventBatch
 from .durations import DAY, MINUTE
 
@@ -101,11 +102,8 @@ class Overlap:
 
 def _prints(players: Keys, times: Floats, amounts: Floats, grain: int) -> Keys:
     """Snapshots hold these. Amounts count to the cent, since an export may have rounded them."""
-    keys = players.copy()
-    for numbers in (times // grain, np.rint(np.abs(amounts).clip(max=1e300) * 100)):
-        keys = (keys ^ np.nan_to_num(numbers).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(32)
-    return keys
+    cents = np.nan_to_num(np.rint(np.abs(amounts).clip(max=1e300) * 100))
+    return mixed(mixed(players, (times // grain).view(np.uint64)), cents.view(np.uint64))
 
 
 @compiled

@@ -66,10 +66,10 @@ def _gather(
 
 
 def _join(store: SnapshotStore, headers: Sequence[Header], engine: Engine) -> Header | None:
-    """Take from another worker's snapshot the imported players who have not yet been placed."""
+    """Take another worker's model, and its imported players who have not yet been placed."""
     for header in headers:
         with suppress(UnusableError):
-            engine.absorb(store.load(header), ())
+            engine.restore(store.load(header), ())
             return header
     return None
 
