@@ -19,6 +19,7 @@ from stream_gmm.incidents.incident import Incident
 from stream_gmm.settings import Settings
 from stream_gmm.snapshots import SnapshotStore, open_group
 
+from ..schemas import topic_deserializer
 from ..sinks.logging import configure_logging
 from .store.database import Database, connect, fact, set_fact
 from .store.erasure import honour
@@ -54,11 +55,12 @@ def feed(settings: Settings) -> None:
 
 def _jobs(settings: Settings) -> dict[str, Job]:
     kafka, console = settings.kafka, settings.console
+    days = console.retention_days
 
     def reader(
         topic: str, model: type[Model], write: Callable[[Database, list[Model]], None]
     ) -> Job:
-        return partial(follow, kafka, topic, partial(parsed, model), write, console.retention_days)
+        return partial(follow, settings, topic, partial(parsed, model), write, days)
 
     jobs: dict[str, Job] = {
         "read incidents": reader(kafka.incidents_topic, Incident, write_incidents),
@@ -99,10 +101,10 @@ def _in_words(causes: dict[str, str]) -> list[str]:
 
 
 def _follow_events(settings: Settings, db: Database) -> Steps:
-    decoder, kafka = Decoder(settings), settings.kafka
+    decoder = Decoder(settings, deserializer=topic_deserializer(settings.schemas))
     return follow(
-        kafka,
-        kafka.topic,
+        settings,
+        settings.kafka.topic,
         lambda records: decoder.decode(records).events,
         partial(write_events, settings=settings),
         settings.console.event_retention_days,

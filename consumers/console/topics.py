@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import TypeAlias, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
+from pydantic_core import from_json
 
 from stream_gmm.decoding import Records
 from stream_gmm.detection.feedback import Feedback
 from stream_gmm.events.durations import DAY
+from stream_gmm.settings import Settings
 from stream_gmm.settings.kafka import KafkaSettings
 
 from ..kafka import client_for
@@ -33,7 +35,7 @@ _POLL_SECONDS, _LAG_SECONDS = 0.5, 5
 
 
 def follow(
-    kafka: KafkaSettings,
+    settings: Settings,
     name: str,
     read: Callable[[Records], Contents],
     write: Callable[[Database, Contents], None],
@@ -41,8 +43,10 @@ def follow(
     db: Database,
 ) -> Steps:
     """Offsets are stored with the rows that they led to, so a restart repeats and loses nothing."""
-    client = client_for(kafka)
+    kafka, client = settings.kafka, client_for(settings.kafka)
     with closing(client.Admin(kafka)) as admin, closing(client.Reader(kafka, name)) as reader:
+        if name == kafka.topic and settings.schemas.registry_url:
+            reader.read_schema_headers()
         if name == kafka.feedback_topic:
             create_if_missing(admin, name)
         topic = existing(admin, name)
@@ -92,8 +96,8 @@ def parsed(model: type[Model], records: Records) -> list[Model]:
     found = []
     for value, offset in zip(records.values, records.offset.tolist(), strict=True):
         try:
-            found += [model.model_validate_json(value)] if value else []
-        except ValidationError:
+            found += [model.model_validate(from_json(value, allow_inf_nan=False))] if value else []
+        except ValueError:
             log.warning("skipped a record", extra={"expected": model.__name__, "offset": offset})
     return found
 

@@ -16,6 +16,7 @@ from prometheus_client import make_wsgi_app
 
 from stream_gmm.engine import Engine
 from stream_gmm.monitoring.metrics import DaemonStatus, Metrics
+from stream_gmm.monitoring.metrics.daemon import WorkerState
 from stream_gmm.monitoring.outcome import Outcome
 from stream_gmm.monitoring.report import Page, Report
 from stream_gmm.monitoring.report.rendering import STATUS_SCRIPT, render_sections, render_status
@@ -132,8 +133,10 @@ class Monitor:
         if not (daemon := self._daemon):
             return vitals
         kafka = self._settings.kafka
+        no_broker = daemon.state is WorkerState.CONNECTING and daemon.kafka_errors > 0
         return replace(
             vitals,
+            trouble=vitals.trouble + no_broker * ": no broker answers, or the brokers refuse it",
             source=f"the topic {kafka.topic} at {kafka.bootstrap_servers}",
             lag=sum(daemon.lag.values()) if daemon.lag else None,
             uncommitted=daemon.uncommitted,

@@ -58,7 +58,8 @@ class Vitals:
 
     def _concerns(self) -> Iterator[Condition]:
         if self.trouble:
-            yield Condition("bad", "Not ready", f"{words(self.trouble)}. It reads {self.source}.")
+            cause = f"{words(self.trouble)}. Its input is {self.source}. The log says more."
+            yield Condition("bad", "Not ready", cause)
         elif self.standing_by:
             cause = f"Other workers hold every partition of {self.source}."
             yield Condition("waiting", "Standing by", f"{cause} This one takes over if one stops.")

@@ -7,10 +7,16 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
+from kafka import KafkaProducer
 
+from stream_gmm.consumers.console.topics import parsed
+from stream_gmm.consumers.kafka.reading import records_of
 from stream_gmm.detection.feedback import Feedback
+from stream_gmm.incidents.incident import Incident
 from support import http
 from support.command import COMMAND, environment, free_port, stream_gmm, wait_for
+from support.console import make_incident
+from support.serializers import serializer
 from support.workers import transactions
 
 
@@ -49,6 +55,13 @@ def running(*arguments, cwd, **settings):
 
 def of_a_player(incidents):
     return next((each for each in incidents if each["kind"] == "player"), None)
+
+
+def test_a_record_that_is_no_incident_costs_only_itself():
+    good = make_incident("good").model_dump_json().encode()
+    values = [b"{", None, b"[]", good.replace(b"100.0", b"NaN"), good]
+    records = records_of(values, values, *[range(5)] * 3)
+    assert parsed(Incident, records) == [make_incident("good")]
 
 
 def test_it_follows_a_worker_and_a_verdict_outlives_an_outage_and_the_store(broker, group):
@@ -92,6 +105,23 @@ def test_it_follows_a_worker_and_a_verdict_outlives_an_outage_and_the_store(brok
         assert console.get(player)["incidents"]
         group.command("forget", *incident["player_ids"], cwd=group.directory)
         wait_for(lambda: "error" in console.get(player))
+
+
+def test_events_in_avro_are_read_once_the_registry_answers(broker, group, registry):
+    [(key, line)] = transactions(1)
+    value, headers = serializer(registry, "avro", in_header=True)(json.loads(line))
+    broker.create()
+    with KafkaProducer(bootstrap_servers=broker.address) as producer:
+        producer.send(broker.topic, value, key, headers)
+    registry.failure = 503
+    with running(
+        cwd=group.directory, **group.settings, schemas__registry_url=registry.url
+    ) as console:
+        wait_for(lambda: "players' events" in str(console.get("status")["troubles"]))
+        registry.failure = None
+        assert (
+            wait_for(lambda: console.get(f"player?id={key.decode()}").get("habits"))["events"] == 1
+        )
 
 
 @pytest.fixture(scope="module")

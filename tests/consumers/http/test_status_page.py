@@ -95,7 +95,9 @@ def test_a_topic_that_the_worker_does_without_is_named(feed, daemon):
 
 def test_with_no_broker_the_page_names_the_product_and_the_broker(group):
     address = f"127.0.0.1:{free_port()}"
-    status, page = group.start(kafka__bootstrap_servers=address).get("/")
+    worker = group.start(kafka__bootstrap_servers=address)
+    worker.until(lambda: "no broker answers" in worker.get("/")[1])
+    status, page = worker.get("/")
     assert (status, "<title>Not ready · stream-gmm status" in page) == (200, True)
     assert address in vitals(page)
 
