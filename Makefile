@@ -35,6 +35,7 @@ bench: $(VENV)/.bench $(VENV)/.quix kafka  ## Measure each path's speed beside i
 	$(BIN)/python -m benchmarks.kafka_latency
 	$(BIN)/python -m benchmarks.mixture
 	$(BIN)/python -m benchmarks.monitoring
+	$(BIN)/python -m benchmarks.console
 	$(BIN)/python -m benchmarks.soak
 
 $(BIN)/python:
