@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from confluent_kafka import Producer
@@ -18,7 +18,7 @@ from .kafka_rig import apache_kafka, rig, transactions, wait_for
 from .measure import table
 
 CLIENTS = ["kafka-python", "kafka-python", "librdkafka"]
-PARTITIONS = 6
+BROKERS, PARTITIONS = 3, 6
 SESSION_SECONDS = 10
 PATIENCE_SECONDS = 240
 
@@ -78,14 +78,13 @@ class Faults:
                 path.write_bytes(path.read_bytes()[:1000])
         self._start(number)
 
-    def fill_the_disk(self, number):
+    def fill_the_disk_of_a_worker(self, number):
         worker = self.workers[number]
         limits = resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE)
         # The log is a file too, and needs a little room.
         room = len(worker.log) + 10_000
         resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE, (room, limits[1]))
         yield
-        time.sleep(4)
         resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE, limits)
 
     def refuse_alerts(self, _):
@@ -129,12 +128,19 @@ class Faults:
 
 
 def schedule(count, draw):
-    """Partitions are added near the end, since one worker then reads them all for a while."""
+    """Rounds of faults that overlap: one each for some workers, and then one for the brokers."""
     kinds = [name for name in vars(Faults) if not name.startswith(("_", "add"))]
-    kinds += [name for name in kinds if "brokers" not in name]  # Those are the slowest to pass.
-    plan = draw.sample(kinds * (count // len(kinds) + 1), count - 1)
-    plan.insert(count * 9 // 10, "add_partitions")
-    return plan
+    of_workers = [name for name in kinds if "worker" in name]
+    of_brokers = [name for name in kinds if name not in of_workers]
+    rounds, left = [], count - 1
+    while left:
+        struck = draw.sample(range(len(CLIENTS)), draw.randint(1, len(CLIENTS)))
+        faults = [(draw.choice(of_workers), number) for number in struck]
+        rounds.append([*faults, (draw.choice(of_brokers), draw.randrange(BROKERS))][:left])
+        left -= len(rounds[-1])
+    # This comes near the end, since one worker then reads all partitions for a while.
+    rounds.insert(len(rounds) * 9 // 10, [("add_partitions", 0)])
+    return rounds
 
 
 def spoil(records, draw):
@@ -156,14 +162,15 @@ def run(broker, group, records, plan, draw):
     producer = Producer({"bootstrap.servers": broker.address, **options})
     faults, share, longest = Faults(broker, group), -(-len(records) // len(plan)), 0
     workers = faults.workers.values()
-    for step, kind in enumerate(plan):
+    for step, overlapping in enumerate(plan):
         started = time.monotonic()
-        if step == 0 or draw.random() < 0.7:  # Otherwise it strikes during the recovery.
+        if step == 0 or draw.random() < 0.7:  # Otherwise they strike during the recovery.
             wait_for(lambda: all(each.ready() for each in workers), PATIENCE_SECONDS)
-        number, waited = draw.randrange(len(CLIENTS)), time.monotonic() - started
-        longest = max(longest, waited)
-        print(f"{step + 1}: after {waited:.0f} s, {kind} {number}", file=sys.stderr)
-        with contextmanager(getattr(faults, kind))(number):
+        longest = max(longest, waited := time.monotonic() - started)
+        print(f"{step + 1} of {len(plan)}, after {waited:.0f} s: {overlapping}", file=sys.stderr)
+        with ExitStack() as lasting:
+            for kind, number in overlapping:
+                lasting.enter_context(contextmanager(getattr(faults, kind))(number))
             for key, value in records[step * share : (step + 1) * share]:
                 producer.produce(broker.topic, value, key)
             time.sleep(draw.uniform(0, 4))
@@ -203,18 +210,22 @@ def compare(broker, group, records):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--faults", type=int, default=50)
-    parser.add_argument("--events", type=int, default=100_000)
+    parser.add_argument("--faults", type=int, default=75)
+    parser.add_argument("--events", type=int, default=60_000)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the logs and snapshots")
     arguments = parser.parse_args()
     draw = random.Random(arguments.seed)
     events = transactions(arguments.events, arguments.seed, players=8000, abuse=0.004)
     records, plan = list(spoil(events, draw)), schedule(arguments.faults, draw)
-    with apache_kafka(3) as cluster, rig(cluster, PARTITIONS, arguments.keep) as (broker, group):
+    with (
+        apache_kafka(BROKERS) as cluster,
+        rig(cluster, PARTITIONS, arguments.keep) as (broker, group),
+    ):
         broker.create(broker.alerts, partitions=3)
         longest = run(broker, group, records, plan, draw)
         checks = [*compare(broker, group, records), ("Longest recovery", f"{longest:.0f} s", True)]
-    table(["Fault", "Times"], sorted(Counter(k.replace("_", " ") for k in plan).items()))
+    kinds = Counter(kind.replace("_", " ") for faults in plan for kind, _ in faults)
+    table(["Fault", "Times"], sorted(kinds.items()))
     table(["Check", "Result"], [check[:2] for check in checks])
     sys.exit(not all(holds for *_, holds in checks))
 
