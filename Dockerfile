@@ -1,7 +1,7 @@
 FROM python:3.11.14-slim-bookworm
 
 COPY . /source
-RUN pip install --no-cache-dir --constraint /source/requirements.txt "/source[librdkafka,msk,s3]" \
+RUN pip install --no-cache-dir --constraint /source/requirements.txt "/source[avro,librdkafka,msk,protobuf,s3]" \
     && rm -r /source \
     && useradd --create-home --uid 10001 stream-gmm
 

@@ -10,7 +10,7 @@ from stream_gmm.columns.arrays import Ints
 from stream_gmm.decoding import Records
 
 from .client import BATCH_BYTES, Offsets, Reader
-from .reading import NO_RECORDS, RECORD_OVERHEAD_BYTES, joined, take
+from .reading import NO_RECORDS, RECORD_OVERHEAD_BYTES, joined, select, take
 
 HELD_BYTES = 48 << 20
 """Shared out among the partitions. One that has its share is paused."""
@@ -34,7 +34,7 @@ class MergingReader:
     def seek(self, offsets: Offsets) -> None:
         self._reader.seek(offsets)
         self._queues = {partition: _Queue() for partition in sorted(offsets)}
-        self._fetched = dict(offsets)
+        self._fetched, self._share = dict(offsets), HELD_BYTES // (len(offsets) or 1)
         self._paused: set[int] = set()
         self._silent: set[int] = set()
         self._waited = 0.0
@@ -46,24 +46,23 @@ class MergingReader:
 
     def poll(self, seconds: float, ends: Offsets) -> Records:
         """`ends` says how far the partitions are known to go. None is awaited beyond that."""
-        if len(self._queues) < 2:
-            records = self._reader.poll(seconds)
-            self._fetched |= self._reader.positions()
-            return records
-        awaited = self._awaited(ends)
-        if not awaited and any(each.bytes for each in self._queues.values()):
-            seconds = 0
-        started = time.monotonic()
-        self._fetch(seconds)
-        if awaited and awaited == self._awaited(ends):
-            self._waited += time.monotonic() - started
+        if sum(each.bytes for each in self._queues.values()) > 2 * HELD_BYTES:
+            watermark = np.inf  # Large records have overfilled the shares. Memory comes first.
         else:
-            self._waited = 0
-        if self._waited > PATIENCE_SECONDS:
-            self._silent |= awaited
-        records = self._release(self._watermark(ends))
+            self._await(seconds, ends)
+            watermark = self._watermark(ends)
+        records = self._release(watermark)
         self._pace()
         return records
+
+    def _await(self, seconds: float, ends: Offsets) -> None:
+        awaited, started = self._awaited(ends), time.monotonic()
+        can_release = not awaited and any(each.bytes for each in self._queues.values())
+        self._fetch(0 if can_release else seconds)
+        is_stuck = awaited and awaited == self._awaited(ends)
+        self._waited = self._waited + time.monotonic() - started if is_stuck else 0
+        if self._waited > PATIENCE_SECONDS:
+            self._silent |= awaited
 
     def _behind(self, ends: Offsets) -> set[int]:
         return {p for p, at in self._fetched.items() if at < ends.get(p, 0)} - self._silent
@@ -72,18 +71,14 @@ class MergingReader:
         return {each for each in self._behind(ends) if not self._queues[each].bytes}
 
     def _fetch(self, seconds: float) -> None:
-        records = self._reader.poll(seconds, min(BATCH_BYTES, HELD_BYTES // len(self._queues)))
+        records = self._reader.poll(seconds, min(BATCH_BYTES, self._share))
         self._fetched |= self._reader.positions()
         for partition in np.unique(records.partition).tolist():
-            self._queues[partition].add(
-                take(records, np.flatnonzero(records.partition == partition))
-            )
+            self._queues[partition].add(select(records, records.partition == partition))
             self._silent.discard(partition)
 
     def _watermark(self, ends: Offsets) -> float:
         """No record that is yet to come has a key up to this."""
-        if sum(each.bytes for each in self._queues.values()) > 3 * HELD_BYTES:
-            return np.inf  # Large records can overfill the shares. Memory comes before order.
         behind = (self._queues[partition] for partition in self._behind(ends))
         return min((each.keys[-1] if each.bytes else -1 for each in behind), default=np.inf)
 
@@ -99,15 +94,16 @@ class MergingReader:
         order = order[: 1 + np.searchsorted(np.cumsum(sizes[order]), BATCH_BYTES)]
         sources = np.repeat(np.arange(len(queues)), counts)[order]
         taken = np.bincount(sources, minlength=len(queues)).tolist()
-        records = joined([each.pop(n) for each, n in zip(queues, taken, strict=True) if n])
-        return take(records, np.argsort(keys[np.sort(order)], kind="stable"))
+        parts = [each.pop(count) for each, count in zip(queues, taken, strict=True) if count]
+        if len(parts) == 1:
+            return parts[0]
+        return take(joined(parts), np.argsort(keys[np.sort(order)], kind="stable"))
 
     def _pace(self) -> None:
-        share = HELD_BYTES // len(self._queues)
         full = {
             partition
             for partition, queue in self._queues.items()
-            if queue.bytes > (share // 2 if partition in self._paused else share)
+            if queue.bytes > (self._share // 2 if partition in self._paused else self._share)
         }
         if full != self._paused:
             self._paused = full

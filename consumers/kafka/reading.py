@@ -17,7 +17,7 @@ RECORD_OVERHEAD_BYTES = 200
 """What Python's objects add to a record's own bytes."""
 _SCHEMA_HEADER = "__value_schema_id"
 _PATIENCE_SECONDS = 10
-_LONGEST_STEP = 256
+_LONGEST_STEP = 128
 """So many records of Kafka's default greatest size may be held at once, should they come."""
 
 _Record = TypeVar("_Record")
