@@ -33,6 +33,7 @@ bench: $(VENV)/.bench $(VENV)/.quix kafka  ## Measure each path's speed beside i
 	$(BIN)/python -m benchmarks.decoding
 	$(BIN)/python -m benchmarks.kafka --quix $(abspath $(VENV))/quix/bin/python
 	$(BIN)/python -m benchmarks.kafka_latency
+	$(BIN)/python -m benchmarks.schemas
 	$(BIN)/python -m benchmarks.mixture
 	$(BIN)/python -m benchmarks.monitoring
 	$(BIN)/python -m benchmarks.console
