@@ -31,7 +31,7 @@ def calendar(db: Database, verdict: str, zone: tzinfo) -> list[Day]:
 
     def count(kind: str, day: date) -> int:
         span = (datetime.combine(day, each, zone).timestamp() for each in (time.min, time.max))
-        query = """SELECT count(*) FROM (SELECT 1 FROM incidents INDEXED BY by_verdict
+        query = """SELECT count(*) FROM (SELECT 1 FROM incidents INDEXED BY filter_by_time
             WHERE verdict IN (?, ?, ?) AND kind = ? AND latest BETWEEN ? AND ? LIMIT ?)"""
         return int(scalar(db, query, *verdicts, kind, *span, MOST_A_DAY))
 

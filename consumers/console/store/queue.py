@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, tzinfo
-from typing import Any, Literal, get_args
+from functools import cache
+from typing import Any, Literal, TypeAlias, get_args
 
 from pydantic import BaseModel, Field
 
@@ -15,6 +16,9 @@ from .database import Database, column, scalar
 
 MOST_COUNTED = 10_000
 """Counting and searching stop here, which bounds a page's time however much is stored."""
+_Conditions: TypeAlias = dict[str, Sequence[Any]]
+"""Pieces of SQL, each with the values for its question marks."""
+_AMONG = "number IN (SELECT value FROM json_each(?))"
 _SHORTEST_PREFIX = 4
 _MAJOR_DOLLARS = 1000
 """Added for a bot, a large ring or an exploit, which does more harm than the money so far."""
@@ -52,73 +56,83 @@ class Total(BaseModel):
 
 
 class Queue:
-    """The incidents that pass some filters, in their order."""
+    """The incidents that pass some filters, in their order.
+
+    A few matches are found by a filter's index and then sorted. Many are met soon enough on a walk
+    along the order's index. SQLite has no statistics to choose by, so the matches are counted.
+    """
 
     def __init__(
         self, db: Database, filters: Filters, zone: tzinfo, *, whole: bool = False
     ) -> None:
         """A search goes through the newest `MOST_COUNTED` matches, unless `whole`."""
         self._db, self._filters = db, filters
+        self._matches = cache(self._count_matches)
         found = _search(db, filters.q, -1 if whole else MOST_COUNTED) if filters.q else None
         self.search_was_cut = not whole and len(found or ()) >= MOST_COUNTED
         since, until = filters.since, filters.until
         conditions = {
-            "number IN (SELECT value FROM json_each(?))": None
-            if found is None
-            else json.dumps(found),
-            "kind = ?": filters.kind,
+            _AMONG: None if found is None else json.dumps(found),
             "money >= ?": filters.at_least,
             "latest >= ?": since and datetime.combine(since, time.min, zone).timestamp(),
             "start <= ?": until and datetime.combine(until, time.max, zone).timestamp(),
         }
-        self._conditions = {sql: [value] for sql, value in conditions.items() if value is not None}
+        self._conditions: _Conditions = {
+            "kind IN (?, ?, ?)": [filters.kind] * 3 if filters.kind else get_args(Kind),
+            **{sql: [value] for sql, value in conditions.items() if value is not None},
+        }
 
     def totals(self) -> dict[str, Total]:
         """For each verdict, under the other filters."""
-        totals = {}
-        for verdict in get_args(Verdict):
-            rows, values = self._rows("verdict", verdict)
-            query = f"SELECT count(*), total(money) FROM (SELECT money FROM {rows} LIMIT ?)"
-            count, money = self._db.execute(query, [*values, MOST_COUNTED + 1]).fetchone()
-            totals[verdict] = Total(
-                incidents=count, at_stake=money if count <= MOST_COUNTED else None
-            )
-        return totals
+        return {verdict: self._matches(verdict)[0] for verdict in get_args(Verdict)}
 
     def ids(self, limit: int = -1, skip: int = 0) -> Iterator[str]:
         return self._ordered("DESC", {}, limit, skip)
 
     def neighbours(self, incident_id: str) -> tuple[str | None, str | None]:
         """Those before and after an incident's place, though it may not pass the filters itself."""
-        key = f"({self._filters.sort}, number)"
-        query = f"SELECT {key.strip('()')} FROM incidents WHERE incident_id = ?"
+        key = f"{self._filters.sort}, number"
+        query = f"SELECT {key} FROM incidents WHERE incident_id = ?"
         place = list(self._db.execute(query, [incident_id]).fetchone())
-        before = self._ordered("ASC", {f"{key} > (?, ?)": place}, 1)
-        after = self._ordered("DESC", {f"{key} < (?, ?)": place}, 1)
+        before = self._ordered("ASC", {f"({key}) > (?, ?)": place}, 1)
+        after = self._ordered("DESC", {f"({key}) < (?, ?)": place}, 1)
         return next(before, None), next(after, None)
 
+    def _count_matches(self, verdict: str) -> tuple[Total, str]:
+        """With the total come the numbers of the incidents that were counted, as JSON."""
+        by_money = self._filters.at_least and not self._filters.since
+        conditions = self._conditions | _having(verdict)
+        rows, values = _rows("filter_by_money" if by_money else "filter_by_time", conditions)
+        count, money, numbers = self._db.execute(
+            f"""SELECT count(*), total(money), json_group_array(number)
+            FROM (SELECT number, money FROM {rows} LIMIT ?)""",
+            [*values, MOST_COUNTED + 1],
+        ).fetchone()
+        return Total(incidents=count, at_stake=money if count <= MOST_COUNTED else None), numbers
+
     def _ordered(
-        self, direction: str, more: dict[str, list[Any]], limit: int, skip: int = 0
+        self, direction: str, more: _Conditions, limit: int, skip: int = 0
     ) -> Iterator[str]:
-        sort = self._filters.sort
-        rows, values = self._rows(sort, self._filters.verdict, more)
+        sort, verdict = self._filters.sort, self._filters.verdict
+        total, numbers = self._matches(verdict)
+        few = total.incidents <= MOST_COUNTED
+        conditions = {_AMONG: [numbers]} if few else self._conditions | _having(verdict)
+        rows, values = _rows(f"by_{sort}", conditions | more)
         order = f"{sort} {direction}, number {direction}"
         query = f"SELECT number FROM {rows} ORDER BY {order} LIMIT ? OFFSET ?"
         for (number,) in self._db.execute(query, [*values, limit, skip]):
             yield scalar(self._db, "SELECT incident_id FROM incidents WHERE number = ?", number)
 
-    def _rows(
-        self, index: str, verdict: str, more: dict[str, list[Any]] | None = None
-    ) -> tuple[str, list[Any]]:
-        """SQL for the rows, and its values. All users' text is among the values."""
-        conditions = self._conditions | (more or {})
-        if verdict != "all":
-            conditions["verdict = ?"] = [verdict]
-        # The planner has no statistics, and would choose to sort hundreds of thousands of rows.
-        route = "NOT INDEXED" if self._filters.q else f"INDEXED BY by_{index}"
-        where = " AND ".join(conditions) or "TRUE"
-        values = [value for values in conditions.values() for value in values]
-        return f"incidents {route} WHERE {where}", values
+
+def _having(verdict: str) -> _Conditions:
+    return {"verdict IN (?, ?, ?)": get_args(Verdict) if verdict == "all" else [verdict] * 3}
+
+
+def _rows(index: str, conditions: _Conditions) -> tuple[str, list[Any]]:
+    """SQL for the rows, and its values. All users' text is among the values."""
+    route = "NOT INDEXED" if _AMONG in conditions else f"INDEXED BY {index}"
+    values = [value for values in conditions.values() for value in values]
+    return f"incidents {route} WHERE {' AND '.join(conditions)}", values
 
 
 def incidents_of(db: Database, player: str, limit: int) -> list[str]:

@@ -12,7 +12,7 @@ CREATE TABLE parts (
 );
 CREATE INDEX parts_by_age ON parts (stored);
 
--- What the queue filters and sorts by. Each order's index holds every filter's column, so that
+-- What the queue filters and sorts by. Each index holds every filter's column, so that
 -- no page has to visit the table's own rows.
 CREATE TABLE incidents (
     number INTEGER PRIMARY KEY, incident_id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
@@ -22,7 +22,8 @@ CREATE TABLE incidents (
 CREATE INDEX by_urgency ON incidents (urgency, number, verdict, kind, start, latest, money);
 CREATE INDEX by_money ON incidents (money, number, verdict, kind, start, latest);
 CREATE INDEX by_latest ON incidents (latest, number, verdict, kind, start, money);
-CREATE INDEX by_verdict ON incidents (verdict, kind, latest, start, money);
+CREATE INDEX filter_by_time ON incidents (verdict, kind, latest, start, money);
+CREATE INDEX filter_by_money ON incidents (verdict, kind, money, latest, start);
 CREATE INDEX incidents_by_age ON incidents (stored);
 
 CREATE VIRTUAL TABLE summaries USING fts5 (summary, content = incidents, content_rowid = number);

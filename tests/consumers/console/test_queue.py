@@ -70,7 +70,9 @@ def test_days_and_times_are_those_of_the_readers_zone(three):
     assert "1 Mar 2026, 00:00 UTC" in three.client.get("/").text
 
 
-def test_pages_and_neighbours_reach_every_incident_once_though_many_are_tied(console):
+@pytest.mark.parametrize("counted", [10, 1000])
+def test_pages_and_neighbours_reach_every_tied_incident_once(console, monkeypatch, counted):
+    monkeypatch.setattr(queue, "MOST_COUNTED", counted)
     console.add(*(make_incident(f"i{n}", dollars=n % 3) for n in range(120)))
     listed = [name for page in (1, 2, 3, 4) for name in console.queue(page=page)]
     assert sorted(listed) == sorted(f"i{n}" for n in range(120))
