@@ -21,14 +21,14 @@ from stream_gmm.monitoring.report.wording import brief, moment, percent, span
 from ..store.events import Event
 from ..store.flows import Hour
 
-_AMOUNT_BARS, _MOST_BARS = 60, 110
+_AMOUNT_BARS, _MOST_BARS = 30, 110
 _SLIGHT = 0.01
 """A component with less weight than this does not widen the axis."""
 _NARROWEST = 1e-6
 
 
 def expected_amounts(alert: Alert, events: Sequence[Event]) -> Markup | None:
-    """An alert's amount on the mixture that it was judged by, over the player's like events."""
+    """An alert's amount on the mixture that it was judged by, over the player's own amounts."""
     mixture = [
         (
             each.weight,
@@ -48,11 +48,16 @@ def expected_amounts(alert: Alert, events: Sequence[Event]) -> Markup | None:
     low, high = min([amount, *own, *reach]) - 0.2, max([amount, *own, *reach]) + 0.2
     edges = np.linspace(low, high, _AMOUNT_BARS + 1)
     seen = np.histogram(own, edges)[0] / max(len(own), 1)
-    parts = [weight * np.diff([normal.cdf(edge) for edge in edges]) for weight, normal in mixture]
-    middles, whole = (edges[1:] + edges[:-1]) / 2, np.sum(parts, axis=0)
+    # At each point of the curve, the probability of a bar that would be centred there.
+    middles, half = np.linspace(low, high, 5 * _AMOUNT_BARS), (edges[1] - edges[0]) / 2
+    parts = [
+        weight * np.array([normal.cdf(x + half) - normal.cdf(x - half) for x in middles.tolist()])
+        for weight, normal in mixture
+    ]
+    whole = np.sum(parts, axis=0)
     heights = round_ticks(0, max(*seen, *whole, 0.01), percent)
     traces = [
-        bars("events", edges[:-1], edges[1] - edges[0], seen),
+        bars("events", edges[:-1], 2 * half, seen),
         *(("component", middles, part) for part in parts),
         ("model", middles, whole),
         ("marker", np.full(2, amount), np.array([0, max(heights)])),

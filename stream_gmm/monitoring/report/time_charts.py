@@ -1,4 +1,4 @@
-"""Events, flags and likelihood over time."""
+"""Events, flags and scores over time."""
 
 import numpy as np
 from markupsafe import Markup
@@ -50,13 +50,13 @@ class TimeCharts:
         flags = bars("flags", self._edges[:-1], self._width, self._flagged)
         return self._counts(flags, steps("expected", self._edges, self._events * alert_rate))
 
-    def likelihood(self) -> Markup | None:
+    def scores(self) -> Markup | None:
         ordinary = self._events - self._flagged
         if not ordinary.any():
             return None
         # The mean of a nearly empty bucket is noise, and would set the scale.
         enough = ordinary > np.median(ordinary[ordinary > 0]) / 10
-        mean = -self._scores / np.where(enough, ordinary, np.nan)
+        mean = self._scores / np.where(enough, ordinary, np.nan)
         # Some room above and below, lest noise in a steady stream look like drama.
         ticks = round_ticks(np.nanmin(mean) - 0.5, np.nanmax(mean) + 0.5, brief)
         return draw([steps("model", self._edges, mean)], self._ticks(), ticks)

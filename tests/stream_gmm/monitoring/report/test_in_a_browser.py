@@ -41,7 +41,7 @@ def visit(browser, url, width):
         "#flags g.flags",
         "#amounts g.events",
         "#amounts g.model",
-        "#likelihood g.model",
+        "#scores g.model",
     ):
         assert page.locator(series).first.bounding_box()["width"] > 20
     assert worst_contrast(page) >= 4.5
