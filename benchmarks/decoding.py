@@ -88,10 +88,6 @@ def write_logs(lines, folder):
     with (folder / "log").open("wb") as file:
         fastavro.writer(file, AVRO, map(as_avro, events))
     yield "Avro container", folder / "log", Settings()
-    for vendor in ("revenuecat", "firebase"):
-        sample = (VENDORS / f"{vendor}.jsonl").read_bytes().splitlines()[1:5]
-        settings = load_settings(VENDORS / f"{vendor}.toml", {})
-        yield jsonl(f"{vendor}, {len(sample[0])} bytes", sample * (len(lines) // 4), settings)
 
 
 def kafka_runs(lines):
@@ -103,6 +99,10 @@ def kafka_runs(lines):
     def cut(values, size):
         return [as_records(values[at : at + size]) for at in range(0, len(values), size)][:200]
 
+    for vendor in ("revenuecat", "firebase"):
+        sample = (VENDORS / f"{vendor}.jsonl").read_bytes().splitlines()[1:5]
+        decode = Decoder(load_settings(VENDORS / f"{vendor}.toml", {})).decode
+        yield f"{vendor} records, {len(sample[0])} bytes", *run(decode, cut(sample * 2000, 8000))
     events = list(map(json.loads, lines))
     with closing(Registry()) as registry:
         settings = Settings(schemas={"registry_url": registry.url})

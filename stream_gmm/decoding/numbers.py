@@ -22,6 +22,9 @@ AMBIGUOUS = math.inf
 _LONGEST = 80
 _ZERO, _NINE, _MINUS, _POINT = b"09-."
 _ZEROES = bytes.maketrans(b"123456789", b"000000000")
+_WIDE = 0xBC
+"""The second byte of the full-width forms."""
+_NARROW = {0xFEE0 + code: code for code in range(ord("!"), ord("_"))}
 _COMMA_TO_POINT = bytes.maketrans(b",", b".")
 _PARTS = re.compile(
     r"(?P<before>[^0]*?)(?P<digits>(?:(?<![\w/])[.,])?0(?:[0.,'\u2019\s]*0)?[.,]?)"
@@ -88,7 +91,7 @@ def numbers(column: Column, decimal_mark: str = "auto", localised: bool = False)
 
 
 def number(cell: bytes, decimal_mark: str, points_group: bool = False) -> float:
-    if not (format := _format_in(cell)):
+    if not (format := _format_in(cell := _narrowed(cell))):
         return math.nan
     mark = format.marks
     if len(mark) > 1:
@@ -101,7 +104,7 @@ def number(cell: bytes, decimal_mark: str, points_group: bool = False) -> float:
 
 def symbol_in(cell: bytes) -> str:
     """The currency that is written with a number, if any is."""
-    found = _format_in(cell)
+    found = _format_in(_narrowed(cell))
     return found.symbol if found else ""
 
 
@@ -127,6 +130,11 @@ def marks_shown(cells: Texts) -> Counter[str]:
         if (format := _format_in(shape)) and format.punctuation:
             shown[format.marks] += count
     return shown
+
+
+def _narrowed(cell: bytes) -> bytes:
+    """Japanese and Chinese keyboards type digits and punctuation in full width."""
+    return cell.decode(errors="replace").translate(_NARROW).encode() if _WIDE in cell else cell
 
 
 def _format_in(cell: bytes) -> _Format | None:

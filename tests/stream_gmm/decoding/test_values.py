@@ -47,6 +47,7 @@ def utc(*parts):
         "-1234,50 €",
         "(1,234.50)",
         "1234.5-",
+        "\uff0d\uff11\uff12\uff13\uff14\uff0e\uff15",
     ],
 )
 def test_a_number_is_read_however_it_is_written(text):
