@@ -19,7 +19,7 @@ def compare(cluster, registry, arguments):
     for name in ("Avro", "Protobuf"):
         write = serializer(registry, name.lower())
         streams[name] = [(key, write(json.loads(line))[0]) for key, line in records]
-    for client in ("kafka-python", "librdkafka"):
+    for client in arguments.clients:
         rates = {}
         for name, stream in streams.items():
             settings = {"kafka__client": client}
@@ -37,6 +37,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=100_000, help="in each round")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--clients", nargs="+", default=["kafka-python", "librdkafka"])
     with apache_kafka() as cluster, closing(Registry()) as registry:
         compare(cluster, registry, parser.parse_args())
 

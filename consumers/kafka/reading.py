@@ -37,6 +37,8 @@ def with_schema_ids(
     records: Records, headers: Iterable[Iterable[tuple[str, Any]] | None]
 ) -> Records:
     """A header has the form that an id has in front of a value, so two framings become one."""
+    if not any(headers := list(headers)):
+        return records
     values = list(records.values)
     for index, found in enumerate(headers):
         if found and (schema_id := dict(found).get(_SCHEMA_HEADER)) and values[index] is not None:
