@@ -102,7 +102,8 @@ def _as_number(kind: pa.DataType) -> Callable[[pa.Array], Texts] | None:
     if len(names) == 1 and names[0].startswith(UNSCALED):
         rule = partial(_decimal, scale=int(names[0].removeprefix(UNSCALED)))
         return lambda array: texts_by(rule, to_texts(array.flatten()[0]))
-    if set(names) - {"precision"} == {"value", "scale"} and _holds_bytes(kind["value"].type):
+    is_scaled = set(names) - {"precision"} == {"value", "scale"}
+    if is_scaled and _holds_bytes(kind["value"].type) and kind["scale"].type == pa.int32():
         return partial(_by_row, _decimal, ("value", "scale"))  # Confluent's and Debezium's.
     if names == ["currency_code", "units", "nanos"]:
         return partial(_by_row, _money, names)  # google.type.Money

@@ -59,9 +59,8 @@ class AvroDeserializer:
 
         cells = JSON.deserialize(each(map(self._as_json, values), recover), fields)
         for index, fault in faults.items():
-            cells.faults[
-                index if cells.parents is None else int(cells.parents.searchsorted(index))
-            ] = fault
+            row = index if cells.parents is None else int(cells.parents.searchsorted(index))
+            cells.faults[row] = fault
         return cells
 
     def paths(self, values: Sequence[bytes]) -> list[str]:
