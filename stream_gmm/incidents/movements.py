@@ -14,17 +14,17 @@ from ..events.durations import DAY, HOUR
 from ..events.roles import Role
 from .case import Case
 from .cases import Cases, key_of
-from .economy.tables import CHEAPER, CROWD, REPEATS
-from .entry import RECEIVED, SENT, SHORTFALL, Entry
-from .parameters import ESCALATION, FEWEST_IN_A_CROWD, FEWEST_PLAYERS, MOST_SUSPECTS
+from .economy.tables import CHEAPER, CROWD
+from .entry import SHORTFALL, Entry
+from .parameters import MOST_SUSPECTS
+from .recurrence import Recurrence
+from .severity import escalates, explains, has_enough_players, is_severe
 from .tally import Departure, MovementTally
 
 _MOST_SUSPECTED = 256
 """Movements that may be starting."""
 _ESCALATED = 8
 """Stands for a measure in the key of a movement within a movement."""
-_ALIKE = 0.6
-"""In octaves. A deep sale takes about the same share off all of its items."""
 
 
 class Note(NamedTuple):
@@ -49,6 +49,7 @@ def movement_key(series: int, measure: int) -> int:
 class Movements:
     def __init__(self, cases: Cases) -> None:
         self._cases = cases
+        self._recurrence = Recurrence()
         self._suspects: dict[int, deque[Departure]] = {}
         self._elsewhere: dict[int, int] = {}
         """The movements that other workers suspect, each with its incident's id once it has one."""
@@ -63,7 +64,7 @@ class Movements:
             self._suspect(key, departure)
             return None
         case = self._cases.find(key)[0]
-        if case and _escalates(note, case.movements.get(key)):
+        if case and escalates(note.excess, case.movements.get(key)):
             key, note = movement_key(key, _ESCALATED), note._replace(since=self._cases.now)
             case = self._cases.find(key)[0]
         if case:
@@ -88,11 +89,8 @@ class Movements:
         """The events with which a movement began, once enough players are among them."""
         since = note.since - HOUR * (note.measure != CROWD)
         first = [it for it in suspects if it.level >= note.least and it.now >= since]
-        players = {it.entry.player or it.entry.offset for it in first}
-        fewest = FEWEST_IN_A_CROWD // 2 if note.measure == CROWD else FEWEST_PLAYERS
-        if note.measure < REPEATS and first and first[-1].entry.direction in (SENT, RECEIVED):
-            fewest = FEWEST_IN_A_CROWD  # A few who pass large sums around are a ring.
-        return first if len(players) >= (1 if key in self._elsewhere else fewest) else []
+        corroborated = key in self._elsewhere
+        return first if first and (corroborated or has_enough_players(note.measure, first)) else []
 
     def _open(
         self, key: int, note: Note, first: list[Departure], events: EventBatch, flow: int
@@ -109,7 +107,10 @@ class Movements:
             scale=latest.entry.scale,
             excess=median(it.excess for it in first),
         )
-        case = self._case_for(key, tally, first[0].entry, note.series, flow)
+        earlier = self._recurrence.earlier_incident(key, first[0].now)
+        tally.is_severe = not earlier and is_severe(tally, first)
+        case = self._case_for(key, tally, first[0].entry, note.series, flow, earlier)
+        self._recurrence.add(key, first[0].now, case.id)
         case.follow({key: tally})
         case.p_value = min(case.p_value, math.exp(-note.score))
         for subject in (key, note.series, flow):
@@ -127,7 +128,13 @@ class Movements:
         return suspects
 
     def _case_for(
-        self, key: int, tally: MovementTally, first: Entry, series: int, flow: int
+        self,
+        key: int,
+        tally: MovementTally,
+        first: Entry,
+        series: int,
+        flow: int,
+        earlier: int | None,
     ) -> Case:
         """The open incident that explains a new movement, or else a new one."""
         cases = self._cases
@@ -139,9 +146,9 @@ class Movements:
         if on_flow and tally.measure == CROWD and tally.of_flow:
             return on_flow
         for case in cases.of_the_economy():
-            if _explains(case, tally, case is on_flow, cases.now):
+            if explains(case, tally, case is on_flow, cases.now):
                 return case
-        return cases.start(key_of(key, int(max(cases.now, 0) // DAY)), "economy", first)
+        return cases.start(earlier or key_of(key, int(max(cases.now, 0) // DAY)), "economy", first)
 
     def _add(
         self, case: Case, key: int, series: int, departure: Departure, with_money: bool
@@ -183,28 +190,15 @@ class Movements:
 
     def state(self) -> State:
         suspects = [(key, list(each)) for key, each in self._suspects.items()]
-        return {"suspects": msgspec.to_builtins(suspects), "elsewhere": [*self._elsewhere.items()]}
+        return {
+            "recurrence": self._recurrence.state(),
+            "suspects": msgspec.to_builtins(suspects),
+            "elsewhere": [*self._elsewhere.items()],
+        }
 
     def absorb(self, state: State, partitions: Collection[int] | None) -> None:
+        self._recurrence.absorb(state["recurrence"])
         self._elsewhere |= dict(state["elsewhere"])
         for key, suspects in msgspec.convert(state["suspects"], list[tuple[int, list[Departure]]]):
             kept = (it for it in suspects if partitions is None or it.entry.partition in partitions)
             self._suspects.setdefault(key, deque(maxlen=MOST_SUSPECTS)).extend(kept)
-
-
-def _explains(case: Case, new: MovementTally, has_its_flow: bool, now: float) -> bool:
-    """Whether a movement belongs to an incident that is about other items."""
-    if now - case.start < HOUR and (has_its_flow or not case.is_exploit):
-        return True  # They began together.
-    if not new.is_severe:
-        return not case.is_exploit
-    return new.measure != REPEATS and any(
-        tally.measure == new.measure and abs(tally.excess - new.excess) < _ALIKE
-        for tally in case.movements.values()
-    )
-
-
-def _escalates(note: Note, tally: MovementTally | None) -> bool:
-    if not tally or tally.is_severe:
-        return False
-    return note.excess > tally.excess + math.log2(ESCALATION)

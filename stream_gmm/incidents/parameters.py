@@ -25,6 +25,8 @@ MOST_SUSPECTS = 100
 """The events that are kept of a movement until it is certain, so that it counts its beginning."""
 REPEAT_WINDOW = 10 * MINUTE
 """A player's uses of one item are counted over this long: a script's burst, not a day's play."""
+MANY_REPEATS = 4
+"""Fewer are no exploit: a daily reward is claimed twice by whoever plays across midnight."""
 
 CROWD_FACTOR = 3.0
 FEWEST_IN_A_CROWD = 20

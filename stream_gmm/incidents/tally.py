@@ -9,14 +9,12 @@ from ..events.durations import MINUTE
 from .economy.tables import CHEAPER, CROWD, DEARER, REPEATS
 from .entry import Entry
 from .incident import MAX_LISTED, Measure, Movement, Point
-from .parameters import SEVERE
 
 _MOST_PLAYERS = 100_000
 """Counted in one incident."""
 _MOST_POINTS = 48
 _MUCH_MILDER = 3
 """In octaves."""
-_SPENDING, _TRANSFERS = ("payment", "sink"), ("sent", "received")
 _MEASURES: dict[int, Measure] = {
     DEARER: "amount",
     CHEAPER: "amount",
@@ -65,20 +63,13 @@ class MovementTally(Span):
     scale: float
     excess: float
     """In octaves, how far beyond the ordinary range its first events were."""
+    is_severe: bool = False
     events: int = 0
     total: float = 0.0
     """In the units that the monitor measures in, as are the points."""
     width: float = MINUTE
     points: dict[int, list[float]] = {}
     """For each span of time of this width: its events, and the actual and expected values."""
-
-    @property
-    def is_severe(self) -> bool:
-        if self.of_flow and self.item and self.measure == DEARER and self.role in _SPENDING:
-            return False  # A dear new item is a launch.
-        if self.role in _TRANSFERS and self.measure != REPEATS:
-            return False  # Players set these amounts, and no money is made. Rings account for them.
-        return self.measure == REPEATS or self.excess > math.log2(SEVERE)
 
     def includes(self, departure: Departure) -> bool:
         """An honest outlier that is far milder than an exploit's is no part of it."""

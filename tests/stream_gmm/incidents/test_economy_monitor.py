@@ -99,6 +99,20 @@ def test_a_daily_rush_is_expected_and_a_weekly_one_soon_is():
     assert len(Run(merged(MONTH, *daily[5::7])).incidents()) == 1
 
 
+@pytest.mark.parametrize("every", [1, 7])
+def test_a_happy_hour_is_no_news_from_its_third_time_on(every):
+    hours = [finders(day + 0.5, amount=1200) for day in range(1, 30, every)]
+    run = Run(merged(MONTH, *hours))
+    assert len(run.incidents()) == run.tracker.counts().became_major["economy"] == 2
+
+
+def test_a_few_who_claim_twice_are_no_incident_and_many_are_a_mild_one():
+    once_a_day = gold(np.arange(0, 9 * DAY, 60), np.arange(9 * 1440))
+    assert not Run(merged(once_a_day, finders(8, players=8, minutes=5, each=2))).incidents()
+    [incident] = Run(merged(once_a_day, finders(8, players=50, each=2))).incidents()
+    assert (incident.movement.actual, incident.major) == (2, False)
+
+
 def test_a_day_on_which_everything_is_busy_is_no_incident():
     rush = play(1, a_day=12_000, seed=1)
     assert not Run(merged(MONTH, replace(rush, time=rush.time + 15 * DAY))).incidents()

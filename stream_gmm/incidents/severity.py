@@ -1,0 +1,63 @@
+"""Whether a movement is worth an incident, whether it is an exploit, and what it belongs with."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from ..events.durations import HOUR
+from .case import Case
+from .economy.tables import CROWD, DEARER, REPEATS
+from .entry import IN, RECEIVED, SENT
+from .parameters import ESCALATION, FEWEST_IN_A_CROWD, FEWEST_PLAYERS, MANY_REPEATS, SEVERE
+from .tally import Departure, MovementTally
+
+_ALIKE = 0.6
+"""In octaves. A deep sale takes about the same share off all of its items."""
+
+
+def has_enough_players(measure: int, first: Sequence[Departure]) -> bool:
+    if measure == CROWD:
+        return 2 * _players(first) >= FEWEST_IN_A_CROWD
+    if measure == REPEATS:
+        return _many_repeat_often(first) or _players(first) >= FEWEST_IN_A_CROWD
+    # A few players who pass large sums around are a ring.
+    is_transfer = first[-1].entry.direction in (SENT, RECEIVED)
+    return _players(first) >= (FEWEST_IN_A_CROWD if is_transfer else FEWEST_PLAYERS)
+
+
+def is_severe(tally: MovementTally, first: Sequence[Departure]) -> bool:
+    if tally.measure == REPEATS:
+        return max(each.actual for each in first) >= MANY_REPEATS
+    direction = first[-1].entry.direction
+    if direction in (SENT, RECEIVED):
+        return False  # Players set these amounts, and no money is made.
+    if tally.of_flow and tally.item and (tally.measure, direction) == (DEARER, IN):
+        return False  # A dear new item is a launch.
+    return tally.excess > math.log2(SEVERE)
+
+
+def escalates(excess: float, tally: MovementTally | None) -> bool:
+    """Whether an event is far beyond the mild movement that it takes part in."""
+    if not tally or tally.is_severe or tally.measure == CROWD:
+        return False
+    return excess > tally.excess + math.log2(ESCALATION)
+
+
+def explains(case: Case, new: MovementTally, has_its_flow: bool, now: float) -> bool:
+    """Whether a movement belongs to an incident that is about other items."""
+    if now - case.start < HOUR and (has_its_flow or not case.is_exploit):
+        return True  # They began together.
+    if not new.is_severe:
+        return not case.is_exploit
+    return new.measure != REPEATS and any(
+        tally.measure == new.measure and abs(tally.excess - new.excess) < _ALIKE
+        for tally in case.movements.values()
+    )
+
+
+def _many_repeat_often(first: Sequence[Departure]) -> bool:
+    return _players(each for each in first if each.actual >= MANY_REPEATS) >= FEWEST_PLAYERS
+
+
+def _players(departures: Iterable[Departure]) -> int:
+    """In a stream with no players, each event counts as one."""
+    return len({each.entry.player or each.entry.offset for each in departures})
