@@ -1,26 +1,22 @@
 """The adapter for kafka-python."""
 
-import json
 import logging
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from operator import attrgetter
 from typing import Any
 
 import kafka
 from kafka import TopicPartition, errors
-from kafka.net.sasl.oauth import AbstractTokenProvider
 
 from stream_gmm.decoding import Records
 from stream_gmm.settings.kafka import KafkaSettings
 
 from . import client
-from .client import BrokerError, Commit, Failures, Message, Offsets, Topic
-from .kafka_python_fixes import NetClient
+from .client import Commit, Failures, Message, Offsets, Topic
+from .kafka_python_connecting import connect, translate, translated
 from .reading import records_of, with_schema_ids, within_budget
-from .tls import tls_context
-from .tokens import TokenProvider
 
 _REQUEST_MS = client.REQUEST_SECONDS * 1000
 _JOIN_MS = 5000
@@ -39,10 +35,10 @@ logging.getLogger("kafka.net.selector").setLevel(logging.ERROR)
 
 class Admin:
     def __init__(self, settings: KafkaSettings) -> None:
-        self._admin = _connect(kafka.KafkaAdminClient, settings, request_timeout_ms=_REQUEST_MS)
+        self._admin = connect(kafka.KafkaAdminClient, settings, request_timeout_ms=_REQUEST_MS)
 
     def describe(self, topic: str) -> Topic | None:
-        with _translated():
+        with translated():
             [found] = self._admin.describe_topics([topic])
             if found["error_code"] == errors.UnknownTopicOrPartitionError.errno:
                 return None
@@ -55,7 +51,7 @@ class Admin:
         return Topic(topic, str(found.get("topic_id") or "").replace("-", ""), leaders)
 
     def create(self, topic: str, partitions: int, configs: Mapping[str, str]) -> None:
-        with _translated(), suppress(errors.TopicAlreadyExistsError):
+        with translated(), suppress(errors.TopicAlreadyExistsError):
             self._admin.create_topics({topic: {"num_partitions": partitions, "configs": configs}})
 
     def offsets(
@@ -63,7 +59,7 @@ class Admin:
     ) -> Offsets:
         wanted = {TopicPartition(topic, partition): at for partition in partitions}
         isolation = "read_uncommitted" if uncommitted else "read_committed"
-        with _translated():
+        with translated():
             found = self._admin.list_partition_offsets(wanted, isolation)
         offsets = {place.partition: each.offset for place, each in found.items()}
         return client.complete(offsets, partitions, at)
@@ -75,7 +71,7 @@ class Admin:
 class Reader:
     def __init__(self, settings: KafkaSettings, topic: str) -> None:
         self._topic, self._reads_headers = topic, False
-        self._consumer = _connect(
+        self._consumer = connect(
             kafka.KafkaConsumer,
             settings,
             enable_auto_commit=False,
@@ -93,16 +89,15 @@ class Reader:
         self.pause(set())
 
     def pause(self, partitions: set[int]) -> None:
-        for place in self._consumer.assignment():
-            (self._consumer.pause if place.partition in partitions else self._consumer.resume)(
-                place
-            )
+        places = self._consumer.assignment()
+        self._consumer.pause(*(each for each in places if each.partition in partitions))
+        self._consumer.resume(*(each for each in places if each.partition not in partitions))
 
     def read_schema_headers(self) -> None:
         self._reads_headers = True
 
     def poll(self, seconds: float, budget: int = client.BATCH_BYTES) -> Records:
-        with _translated():
+        with translated():
             records = within_budget(self._take, _size, seconds, budget)
         fields = ("value", "key", "timestamp", "partition", "offset")
         found = records_of(*(map(attrgetter(field), records) for field in fields))
@@ -113,7 +108,7 @@ class Reader:
         return list(chain.from_iterable(self._consumer.poll(seconds * 1000, count).values()))
 
     def positions(self) -> Offsets:
-        with _translated():
+        with translated():
             found = {
                 p.partition: self._consumer.position(p, 0) for p in self._consumer.assignment()
             }
@@ -125,8 +120,7 @@ class Reader:
 
 def _size(records: list[Any]) -> int:
     fields = ("serialized_key_size", "serialized_value_size", "serialized_header_size")
-    sizes = (sum(map(attrgetter(field), records)) for field in fields)
-    return sum(sizes)
+    return sum(sum(map(attrgetter(field), records)) for field in fields)
 
 
 class Member(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
@@ -139,7 +133,7 @@ class Member(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
         self._topic = settings.topic
         self._held: list[int] | None = None
         self._generation = 0
-        self._consumer = _connect(
+        self._consumer = connect(
             kafka.KafkaConsumer,
             settings,
             group_id=settings.group,
@@ -173,13 +167,13 @@ class Member(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
             if self._held is None and self._generation != before > 0:
                 # A join for added partitions that is thrown away is never begun again.
                 self._generation = before
-                with _translated():
+                with translated():
                     self._consumer.unsubscribe()
                 self._consumer.subscribe([self._topic], listener=self)
         return self._held
 
     def _poll(self, milliseconds: int) -> None:
-        with _translated():
+        with translated():
             try:
                 self._consumer.poll(milliseconds)
             except errors.KafkaError as error:
@@ -187,7 +181,7 @@ class Member(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
                     raise
 
     def committed(self, partitions: Collection[int]) -> dict[int, Commit]:
-        with _translated():
+        with translated():
             found = {
                 each: self._consumer.committed(
                     TopicPartition(self._topic, each), metadata=True, timeout_ms=_REQUEST_MS
@@ -203,7 +197,7 @@ class Member(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
             )
             for partition, offset in offsets.items()
         }
-        with _translated():
+        with translated():
             self._consumer.commit(places, _REQUEST_MS)
 
     def close(self) -> None:
@@ -213,7 +207,7 @@ class Member(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
 
 class Producer:
     def __init__(self, settings: KafkaSettings) -> None:
-        self._producer = _connect(
+        self._producer = connect(
             kafka.KafkaProducer,
             settings,
             acks="all",
@@ -237,9 +231,9 @@ class Producer:
             try:
                 sent.append((message, self._producer.send(topic, value, key, list(headers))))
             except errors.MessageSizeTooLargeError as error:
-                failures.append((message, _translate(error)))
+                failures.append((message, translate(error)))
             except errors.KafkaError as error:
-                failures += [(unsent, _translate(error)) for unsent in messages[count:]]
+                failures += [(unsent, translate(error)) for unsent in messages[count:]]
                 break
         for message, future in sent:
             while not future.is_done:
@@ -249,87 +243,9 @@ class Producer:
                     future.get(client.WAITING_SECONDS)
                 waiting()
             if future.failed():
-                failures.append((message, _translate(future.exception)))
+                failures.append((message, translate(future.exception)))
         return failures
 
     def close(self) -> None:
         with suppress(errors.KafkaError):
             self._producer.close(1)
-
-
-class _Tokens(AbstractTokenProvider):  # type: ignore[misc]
-    def __init__(self, settings: KafkaSettings) -> None:
-        self._provider, self._extensions = TokenProvider(settings), settings.oauth_extensions
-
-    def token(self) -> str:
-        return self._provider.token().value
-
-    def extensions(self) -> dict[str, str]:
-        return self._extensions
-
-
-def _connect(kind: Any, settings: KafkaSettings, **options: object) -> Any:
-    has_tokens = settings.sasl_mechanism == "OAUTHBEARER"
-    common = {
-        "bootstrap_servers": settings.bootstrap_servers,
-        "client_id": client.CLIENT_ID,
-        "kafka_client": NetClient,
-        "bootstrap_timeout_ms": _REQUEST_MS,
-        "metadata_max_age_ms": client.METADATA_SECONDS * 1000,
-        "reconnect_backoff_max_ms": 2000,
-        "security_protocol": settings.security_protocol,
-        "ssl_context": tls_context(settings) if "SSL" in settings.security_protocol else None,
-        "sasl_mechanism": settings.sasl_mechanism,
-        "sasl_plain_username": settings.sasl_username,
-        "sasl_plain_password": settings.sasl_password.get_secret_value(),
-        "sasl_oauth_token_provider": _Tokens(settings) if has_tokens else None,
-    }
-    with _translated():
-        try:
-            return kind(**common | options | _further_options(kind, settings))
-        except errors.KafkaTimeoutError:
-            # A broker hangs up on a login that it refuses, and the library misses its reason.
-            login = ", or the login was refused" if "SASL" in settings.security_protocol else ""
-            raise BrokerError(
-                f"no broker answered at {settings.bootstrap_servers}{login}"
-            ) from None
-        except (errors.KafkaConfigurationError, TypeError, ValueError, AssertionError) as error:
-            if not settings.options:
-                raise
-            raise client.UnusableOptions(error, settings) from None
-
-
-def _further_options(kind: Any, settings: KafkaSettings) -> dict[str, object]:
-    """Each goes to the kinds of client that have it, as a number or truth value if it is one."""
-    kinds = kafka.KafkaAdminClient, kafka.KafkaConsumer, kafka.KafkaProducer
-    options: dict[str, object] = {}
-    for name, secret in settings.options.items():
-        if not any(name in each.DEFAULT_CONFIG for each in kinds):
-            raise client.UnusableOptions(f"kafka-python has no option {name}", settings)
-        if name in kind.DEFAULT_CONFIG:
-            text, default = secret.get_secret_value(), kind.DEFAULT_CONFIG[name]
-            try:
-                options[name] = text if isinstance(default, str) else json.loads(text)
-            except ValueError:
-                if default is not None:
-                    raise client.UnusableOptions(f"{name} cannot be text", settings) from None
-                options[name] = text
-    return options
-
-
-def _translate(error: Exception) -> BrokerError:
-    if isinstance(error, errors.OffsetOutOfRangeError | errors.LogTruncationError):
-        return client.OutOfRange(error)
-    if isinstance(error, errors.MessageSizeTooLargeError):
-        return client.TooLarge(error)
-    return BrokerError(error)
-
-
-@contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except errors.FencedInstanceIdError:
-        raise client.Fenced from None
-    except errors.KafkaError as error:
-        raise _translate(error) from error

@@ -1,8 +1,6 @@
 """The adapter for confluent-kafka, which wraps librdkafka."""
 
-import logging
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from itertools import filterfalse
 from operator import itemgetter
@@ -16,9 +14,9 @@ from stream_gmm.decoding import Records
 from stream_gmm.settings.kafka import KafkaSettings
 
 from . import client
-from .client import REQUEST_SECONDS, BrokerError, Commit, Failures, Message, Offsets, Topic
+from .client import REQUEST_SECONDS, Commit, Failures, Message, Offsets, Topic
+from .librdkafka_connecting import connect, translate, translated
 from .reading import last_of_each, records_of, with_schema_ids, within_budget
-from .tokens import TokenProvider
 
 _FETCH_BYTES = 32 << 10
 """The library decompresses all of a fetch at once, and repetitive records grow a thousandfold.
@@ -29,12 +27,12 @@ A fetch still brings a whole batch, however large the producer made it.
 
 class Admin:
     def __init__(self, settings: KafkaSettings) -> None:
-        self._admin = _connect(AdminClient, settings, {})
+        self._admin = connect(AdminClient, settings, {})
 
     def describe(self, topic: str) -> Topic | None:
         self._admin.poll(0)  # Passes on the library's log, which says why it cannot connect.
         names = confluent.TopicCollection([topic])
-        with _translated(ignore=KafkaError.UNKNOWN_TOPIC_OR_PART):
+        with translated(ignore=KafkaError.UNKNOWN_TOPIC_OR_PART):
             found = self._admin.describe_topics(names, request_timeout=REQUEST_SECONDS)[topic]
             uuid, partitions = found.result().topic_id, found.result().partitions
             halves = uuid.get_most_significant_bits(), uuid.get_least_significant_bits()
@@ -45,14 +43,14 @@ class Admin:
 
     def create(self, topic: str, partitions: int, configs: Mapping[str, str]) -> None:
         new = NewTopic(topic, partitions, config=dict(configs))
-        with _translated(ignore=KafkaError.TOPIC_ALREADY_EXISTS):
+        with translated(ignore=KafkaError.TOPIC_ALREADY_EXISTS):
             self._admin.create_topics([new], request_timeout=REQUEST_SECONDS)[topic].result()
 
     def offsets(
         self, topic: str, partitions: Collection[int], at: int, *, uncommitted: bool = False
     ) -> Offsets:
         levels = confluent.IsolationLevel
-        with _translated():
+        with translated():
             found = self._admin.list_offsets(
                 {TopicPartition(topic, each): OffsetSpec.for_timestamp(at) for each in partitions},
                 isolation_level=levels.READ_UNCOMMITTED if uncommitted else levels.READ_COMMITTED,
@@ -82,7 +80,7 @@ class Reader:
             "message.max.bytes": _FETCH_BYTES,  # It may not be larger, and limits no record.
             "queued.max.messages.kbytes": client.BATCH_BYTES >> 10,
         }
-        self._consumer = _connect(confluent.Consumer, settings, options)
+        self._consumer = connect(confluent.Consumer, settings, options)
         self._positions: Offsets = {}
         self._fetching: set[int] = set()
 
@@ -94,7 +92,7 @@ class Reader:
     def pause(self, partitions: set[int]) -> None:
         """The library drops what it has fetched for them, so they go on from our own count."""
         before, self._fetching = self._fetching, self._positions.keys() - partitions
-        with _translated():
+        with translated():
             if stopped := before - self._fetching:
                 self._consumer.incremental_unassign(
                     [TopicPartition(self._topic, each) for each in stopped]
@@ -108,7 +106,7 @@ class Reader:
         self._reads_headers = True
 
     def poll(self, seconds: float, budget: int = client.BATCH_BYTES) -> Records:
-        with _translated():
+        with translated():
             messages = within_budget(self._consumer.consume, _size, seconds, budget)
         kind: Any = confluent.Message
         if events := list(filter(kind.error, messages)):
@@ -122,7 +120,7 @@ class Reader:
         )
         for event in events:
             if kind.error(event).code() != KafkaError._PARTITION_EOF:
-                raise _translate(kind.error(event))
+                raise translate(kind.error(event))
             self._positions[kind.partition(event)] = kind.offset(event)
         for partition, index in last_of_each(records.partition).items():
             after = int(records.offset[index]) + 1
@@ -153,7 +151,7 @@ class Member:
             "session.timeout.ms": client.SESSION_SECONDS * 1000,
             "heartbeat.interval.ms": client.HEARTBEAT_SECONDS * 1000,
         }
-        self._consumer = _connect(confluent.Consumer, settings, options)
+        self._consumer = connect(confluent.Consumer, settings, options)
         self._consumer.subscribe([self._topic], on_assign=self._assigned, on_revoke=self._revoked)
 
     def _assigned(self, consumer: confluent.Consumer, places: list[TopicPartition]) -> None:
@@ -167,7 +165,7 @@ class Member:
 
     def poll(self, on_revoke: Callable[[], None]) -> list[int] | None:
         self._on_revoke = on_revoke
-        with _translated():
+        with translated():
             event = self._consumer.poll(0.2 if self._held is None else 0)
             if event is not None and event.error():
                 raise KafkaException(event.error())
@@ -175,12 +173,12 @@ class Member:
 
     def committed(self, partitions: Collection[int]) -> dict[int, Commit]:
         places = [TopicPartition(self._topic, partition) for partition in partitions]
-        with _translated():
+        with translated():
             return _known(self._consumer.committed(places, REQUEST_SECONDS))
 
     def commit(self, offsets: Offsets) -> None:
         places = [TopicPartition(self._topic, *each, client.SIGNATURE) for each in offsets.items()]
-        with _translated():
+        with translated():
             _known(self._consumer.commit(offsets=places, asynchronous=False))
 
     def close(self) -> None:
@@ -199,7 +197,7 @@ class Producer:
             "delivery.timeout.ms": settings.timeout_seconds * 2000,
             "queue.buffering.max.messages": 0,
         }
-        self._producer = _connect(confluent.Producer, settings, options)
+        self._producer = connect(confluent.Producer, settings, options)
 
     def deliver(
         self, messages: Sequence[Message], waiting: Callable[[], None] = lambda: None
@@ -208,7 +206,7 @@ class Producer:
 
         def report(message: Message, error: KafkaError | None, _: object = None) -> None:
             if error:
-                failures.append((message, _translate(error)))
+                failures.append((message, translate(error)))
 
         for message in messages:
             topic, key, value, headers = message
@@ -226,43 +224,6 @@ class Producer:
         del self._producer
 
 
-def _connect(kind: Any, settings: KafkaSettings, options: Mapping[str, object]) -> Any:
-    options = {
-        "bootstrap.servers": settings.bootstrap_servers,
-        "client.id": client.CLIENT_ID,
-        "logger": logging.getLogger("librdkafka"),
-        "allow.auto.create.topics": False,
-        "topic.metadata.refresh.interval.ms": client.METADATA_SECONDS * 1000,
-        "reconnect.backoff.max.ms": 2000,
-        "security.protocol": settings.security_protocol,
-        "sasl.mechanism": settings.sasl_mechanism if "SASL" in settings.security_protocol else None,
-        **_login(settings),
-        "ssl.ca.location": settings.ssl_ca_file,
-        "ssl.certificate.location": settings.ssl_certificate_file,
-        "ssl.key.location": settings.ssl_key_file,
-        "ssl.key.password": settings.ssl_key_password.get_secret_value(),
-        **options,
-        **{n.replace("_", "."): value.get_secret_value() for n, value in settings.options.items()},
-    }
-    try:
-        return kind({name: value for name, value in options.items() if value not in (None, "")})
-    except KafkaException as error:
-        cause = error.args[0].str()
-        if error.args[0].code() == KafkaError.SASL_AUTHENTICATION_FAILED:
-            raise BrokerError(cause) from None
-        if settings.options:
-            raise client.UnusableOptions(cause, settings) from None
-        raise client.UnusableSecurity(cause) from None
-
-
-def _login(settings: KafkaSettings) -> dict[str, object]:
-    if settings.sasl_mechanism == "OAUTHBEARER":
-        provider = TokenProvider(settings)
-        return {"oauth_cb": lambda _: (*provider.token(), "", settings.oauth_extensions)}
-    password = settings.sasl_password.get_secret_value()
-    return {"sasl.username": settings.sasl_username, "sasl.password": password}
-
-
 def _known(places: list[TopicPartition]) -> dict[int, Commit]:
     for place in places:
         if place.error:
@@ -270,24 +231,3 @@ def _known(places: list[TopicPartition]) -> dict[int, Commit]:
     return {
         each.partition: Commit(each.offset, each.metadata) for each in places if each.offset >= 0
     }
-
-
-def _translate(error: KafkaError) -> BrokerError:
-    kinds: dict[int, type[BrokerError]] = {
-        KafkaError._AUTO_OFFSET_RESET: client.OutOfRange,
-        KafkaError.MSG_SIZE_TOO_LARGE: client.TooLarge,
-    }
-    return kinds.get(error.code(), BrokerError)(error.str())
-
-
-@contextmanager
-def _translated(ignore: int | None = None) -> Iterator[None]:
-    try:
-        yield
-    except KafkaException as exception:
-        error = exception.args[0]
-        # Being fenced is the one error after which the library gives a consumer up for good.
-        if error.code() in (KafkaError.FENCED_INSTANCE_ID, KafkaError._FATAL):
-            raise client.Fenced from None
-        if error.code() != ignore:
-            raise _translate(error) from exception
