@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from stream_gmm.settings import Settings
 from stream_gmm.snapshots import Header, SnapshotStore, of_topic, resume
 
-from ..kafka.client import SIGNATURE, BrokerError, Offsets, Topic
+from ..kafka.client import BrokerError, Offsets, Topic
 from ..kafka.topics import Bounds, bounds_of
 from .assignment import Assignment
 from .connections import Connections
@@ -23,7 +23,7 @@ def take_over(
         raise BrokerError(f"the group and the brokers disagree on the partitions of {topic.name!r}")
     commits = kafka.member.committed(wanted)
     committed = {partition: each.offset for partition, each in commits.items()}
-    reset = {p: each.offset for p, each in commits.items() if each.metadata != SIGNATURE}
+    reset = {p: each.offset for p, each in commits.items() if not each.is_a_workers}
     headers = of_topic(store.headers(), topic.name, settings.kafka.group)
     # A topic may come back with fewer partitions. The players of the others stay with the first.
     retired = {p for each in headers for p in each.offsets if p not in topic.leaders}

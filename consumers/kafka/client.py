@@ -23,7 +23,10 @@ FETCH_WAIT_SECONDS = 0.1
 """How long a fetch for idle partitions may hold up the next, which may be for a busy one."""
 WAITING_SECONDS = 0.25
 SIGNATURE = "stream-gmm"
-"""The metadata of a worker's commits. A commit without it is an operator's reset."""
+"""The metadata of a worker's commits. A commit without it is an operator's reset.
+
+On the wire a zero byte follows it. confluent-kafka adds one, and reads on until it finds one.
+"""
 
 Offsets: TypeAlias = dict[int, int]
 """For each partition, the offset of the next record."""
@@ -72,6 +75,10 @@ Failures: TypeAlias = list[tuple[Message, BrokerError]]
 class Commit(NamedTuple):
     offset: int
     metadata: str | None
+
+    @property
+    def is_a_workers(self) -> bool:
+        return (self.metadata or "").startswith(SIGNATURE)
 
 
 @dataclass(frozen=True)

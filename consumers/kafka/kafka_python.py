@@ -193,7 +193,7 @@ class Member(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
     def commit(self, offsets: Offsets) -> None:
         places = {
             TopicPartition(self._topic, partition): kafka.OffsetAndMetadata(
-                offset, client.SIGNATURE, -1
+                offset, f"{client.SIGNATURE}\0", -1
             )
             for partition, offset in offsets.items()
         }
