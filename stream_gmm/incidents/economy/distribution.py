@@ -104,7 +104,7 @@ def _redraw(known: Record, value: float, place: int, now: float, tail: int) -> N
 @compiled
 def postpone(known: Record) -> None:
     """Keep the fences where they are for a while, whatever is learned."""
-    known.due = max(known.due, known.mass + 4)
+    known.due = max(known.due, known.mass + MATURE)
 
 
 @compiled

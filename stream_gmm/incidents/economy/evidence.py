@@ -10,7 +10,7 @@ import numpy as np
 from ...columns.arrays import Record
 from ...columns.compiled import compiled
 from ...events.durations import DAY, HOUR
-from ..parameters import ALLOWANCE, EVIDENCE, FADING, FEWEST_PLAYERS
+from ..parameters import ALLOWANCE, EVIDENCE, FADING, FEWEST_PLAYERS, LASTING
 from .distribution import LEVELS, tail_share
 
 _RETURNED = 20
@@ -84,6 +84,12 @@ def review(watch: Record, now: float) -> None:
     usual_gap = (watch.latest_at[level] - watch.opened_at) / (watch.outliers + 1) + 1
     if quiet > DAY or not watch.score[level] or (quiet > HOUR and gap > _RETURNED * usual_gap):
         end(watch, now)
+
+
+@compiled
+def is_passing(watch: Record, now: float) -> bool:
+    """Whether a movement is open that has not yet lasted. Its series learns nothing meanwhile."""
+    return bool(watch.open and now - watch.opened <= LASTING)
 
 
 @compiled

@@ -7,7 +7,7 @@ from ...columns.compiled import AHEAD, compiled, prefetch
 from ...columns.index import NOWHERE
 from ...columns.keys import owned
 from ...events.durations import HOUR
-from ..parameters import LASTING, REPEAT_WINDOW
+from ..parameters import REPEAT_WINDOW
 from . import distribution, evidence
 from .crowds import hour_of, watch_crowds
 from .distribution import BINS_AN_OCTAVE, HEAVY_TAIL, HIGH, LIGHT_TAIL, ORDINARY
@@ -68,6 +68,7 @@ def _watch_prices(
                 learned &= learn
             else:
                 state.events += 1
+            learned &= not evidence.is_passing(state, now)
             watches[flow, side].events += row != flow
         if learned:
             distribution.learn(distributions[flow, AMOUNTS], price, now, HEAVY_TAIL)
@@ -116,7 +117,7 @@ def _watch_repeats(
             count = min(count, distribution.ceiling(known))
         else:
             state.events += 1
-        if learn and not unlearned[i]:
+        if learn and not (unlearned[i] or evidence.is_passing(state, now)):
             distribution.learn(known, count, now, LIGHT_TAIL)
     return noted
 
@@ -157,14 +158,13 @@ def _outlier(
         evidence.weigh(state, mark.level + 1, level, known.mass, now)
         mark.level = level
     note.level, note.expected = level, known.usual
-    note.excess = (
-        distribution.excess(known, side, place, min(known.depth, _DEEP) - 1) / BINS_AN_OCTAVE
-    )
+    # The deepest fence rests on so few events that the start of one exploit can have moved it.
+    edge = min(max(known.depth - 2, 0), _DEEP - 1)
+    note.excess = distribution.excess(known, side, place, edge) / BINS_AN_OCTAVE
     note.least = state.level if state.open else -1
     note.since, note.score = state.since[state.level], state.score[state.level]
     if state.open:
-        takes_part = level >= state.level
-        return takes_part, is_new and (not takes_part or now - state.opened > LASTING)
+        return level >= state.level, is_new
     suspect = level >= state.level and note.score >= _SUSPICION
     if suspect:
         distribution.postpone(known)

@@ -137,6 +137,14 @@ def test_a_passing_episode_is_not_learned():
     assert again.players == 5
 
 
+def test_an_item_with_a_short_past_does_not_learn_an_exploit_while_it_goes_on():
+    first, again = Run(
+        merged(play(4), *(finders(day, amount=1200) for day in (1.5, 3)))
+    ).incidents()
+    assert first.players == 40 and again.players >= 38
+    assert again.major
+
+
 def test_a_lasting_change_is_learned_and_then_watched():
     dearer = repriced(MONTH, 3, 8, 99, ["sword"])
     change, exploit = Run(merged(dearer, finders(26, item="sword", amount=50, **SPEND))).incidents()
