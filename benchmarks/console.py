@@ -3,11 +3,11 @@
 import argparse
 import json
 import multiprocessing
-import statistics
 import time
 from datetime import UTC, datetime
 from itertools import chain, cycle, islice
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -23,7 +23,7 @@ from stream_gmm.consumers.loop import pump
 from stream_gmm.events.durations import DAY
 from stream_gmm.simulation import Economy, Gameplay, Profile
 
-SETTINGS = Settings(console={"port": 0})
+SETTINGS = Settings(console={"port": 0}, churn={"horizon_days": 7})
 GAME = Profile(gameplay=Gameplay())
 AT_ONCE = 5000
 REPEATS = 10
@@ -36,13 +36,13 @@ def fill(path, alerts):
     A tenth of the copies are one bot's. Each of the others is an incident of its own, which is the
     most that the queue can have to rank.
     """
-    engine, outcomes = Engine(SETTINGS), []
+    engine, outcomes, rng = Engine(SETTINGS), [], np.random.default_rng(0)
     with replay_store(path, "a benchmark") as db:
         batches = (decoded for decoded, _ in Economy(profile=GAME).batches())
         pump(chain(batches, [None]), engine, [Recorder(db, engine, SETTINGS), outcomes.append])
         models = [alert for each in outcomes for v in each.verdicts for alert in v.alerts]
         incident = next(i for each in outcomes for i in each.incidents if i.kind == "player")
-        copies = (copy(n, alert, incident) for n, alert in zip(range(alerts), cycle(models)))
+        copies = (copy(n, alert, incident, rng) for n, alert in zip(range(alerts), cycle(models)))
         started = time.process_time()
         while some := list(islice(copies, AT_ONCE)):
             with transaction(db):
@@ -51,7 +51,7 @@ def fill(path, alerts):
         print(f"Stored {alerts / (time.process_time() - started):,.0f} alerts a CPU-second.")
 
 
-def copy(number, alert, incident, rng=np.random.default_rng(0)):  # noqa: B008
+def copy(number, alert, incident, rng):
     name, player, event = (f"{key:016x}" for key in rng.integers(2**63, size=3))
     if number % 10 == 0:
         name = player = "bot"
@@ -95,14 +95,15 @@ def requests(path):
 
 
 def milliseconds(url):
+    """The median processor time, and the median and the worst time by the clock."""
     body = json.dumps({"verdict": "abuse"}).encode() if url.endswith("/verdict") else None
-    times = []
-    for _ in range(1 + REPEATS):
-        started = time.perf_counter()
+    processor, clock = [], []
+    for _ in range(REPEATS):
+        spent, started = time.process_time(), time.perf_counter()
         OPEN(Request(url, body, {"Content-Type": "application/json"})).read()
-        times.append(1000 * (time.perf_counter() - started))
-    # The first request for a kind of page also compiles its template.
-    return f"{statistics.median(times[1:]):.0f} / {max(times[1:]):.0f}"
+        processor.append(1000 * (time.process_time() - spent))
+        clock.append(1000 * (time.perf_counter() - started))
+    return f"{median(processor):.0f}", f"{median(clock):.0f} / {max(clock):.0f}"
 
 
 def backlog(path, started):
@@ -126,14 +127,16 @@ def main():
         print(f"The store takes {path.stat().st_size / 1e9:.1f} GB.\n")
         pages, started = requests(path), processes.Event()
         with serving_console(path, SETTINGS.console) as url:
-            idle = [milliseconds(url + each) for each in pages.values()]
+            processor, idle = zip(
+                *(milliseconds(url + each) for each in pages.values()), strict=True
+            )
             processes.Process(target=backlog, args=(path, started), daemon=True).start()
             started.wait()
-            busy = [milliseconds(url + each) for each in pages.values()]
+            busy = [milliseconds(url + each)[1] for each in pages.values()]
         for child in multiprocessing.active_children():
             child.kill()
-    headers = ["Median / worst, in ms", "Idle", "While storing a backlog of events"]
-    table(headers, zip(pages, idle, busy, strict=True))
+    headers = ["Milliseconds", "Processor", "Clock, median / worst", "While storing a backlog"]
+    table(headers, zip(pages, processor, idle, busy, strict=True))
 
 
 if __name__ == "__main__":
