@@ -1,6 +1,6 @@
 """The whole product, with no input or output: events go in and verdicts come out."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Protocol
 
@@ -8,16 +8,22 @@ import numpy as np
 
 from .columns.arrays import Keys, State
 from .columns.conforming import conform
+from .columns.index import NOWHERE
+from .columns.texts import Texts
 from .detection import Detector
+from .detection.feedback import Feedback
+from .detection.retractions import Retractions, events_of
 from .detection.verdicts import Verdicts
 from .detection.warmup import Warmup
+from .errors import StreamGMMError
 from .events.batch import EventBatch
 from .events.currencies import Currencies, Unit
 from .events.duplicates import RecentEvents
 from .events.erasures import Erasures, erasures_in
 from .events.overlap import Overlap
 from .events.rates import Rates
-from .events.roles import Roles
+from .events.roles import Role, Roles
+from .features.links import Links
 from .features.players import PlayerTable, placed_in
 from .incidents.tracker import IncidentTracker
 from .migration import migrate, settings_to_save
@@ -65,6 +71,7 @@ class Engine:
             "segments": self.segments,
             "incidents": self.incidents,
         }
+        self._retractions = Retractions()
         self._has_players = bool(settings.events.player)
         self.duplicates = 0
 
@@ -97,6 +104,34 @@ class Engine:
             verdicts = self._detector.judge_then_learn(events, players)
             self.segments.observe(events, players)
             yield self.incidents.observe(verdicts)
+
+    def score(self, events: EventBatch) -> Verdicts:
+        """Judge each event as if it came next, and neither learn from it nor remember it."""
+        if not self.ready:
+            raise StreamGMMError("there is no model to score with until the warm-up is over")
+        events = self._currencies.copy().convert(self._roles.assign(events))
+        return self._detector.score(events, self.table.rows_of(events.player.keys))
+
+    def apply_feedback(self, verdicts: Iterable[Feedback]) -> None:
+        """Learn from verdicts and labels. Applying one again changes nothing."""
+        for verdict in verdicts:
+            player, time = (
+                Texts.of([verdict.player_id or ""]).keys,
+                verdict.timestamp or verdict.time,
+            )
+            if not player or self.erasures.cover(player, np.array([time.timestamp()])):
+                continue
+            self._detector.risks.apply(verdict)
+            is_here = self.table.rows_of(player) != NOWHERE
+            if is_here and verdict.amount and self._retractions.change(verdict):
+                events = self._currencies.copy().convert(self._roles.assign(events_of([verdict])))
+                if events.role == Role.PAYMENT:
+                    self.segments.retract(events, undo=verdict.verdict != "abuse")
+
+    @property
+    def links(self) -> Links:
+        """The graph of accounts and what they share, which workers keep in step."""
+        return self._detector.links
 
     @property
     def unit(self) -> Unit:
@@ -164,6 +199,7 @@ class Engine:
             "overlap": self._overlap.state(),
             "erasures": self.erasures.state(),
             "roles": self._roles.state(),
+            "retractions": self._retractions.state(),
             "warmup": self._warmup.state(),
         }
 
@@ -190,7 +226,10 @@ class Engine:
         state = self._up_to_date(state)
         self.forget(erased := erasures_in(state["erasures"]))
         self.release(placed_in(state["players"]["keys"], state["players"]["columns"]["presence"]))
-        self.table.absorb(state["players"], partitions)
+        taken = self.table.absorb(state["players"], partitions)
+        left = np.setdiff1d(state["players"]["keys"], taken, assume_unique=True)
+        self._detector.absorb(state["learning"]["detector"], taken, left)
+        self._retractions.absorb(state["retractions"], taken)
         self._overlap.absorb(state["overlap"])
         self._recent.absorb(state["recent"], partitions)
         self._warmup.absorb(state["warmup"], partitions)
@@ -209,7 +248,7 @@ class Engine:
     def _erase(self, keys: Keys) -> None:
         if len(keys):
             self._drop(keys)
-            for part in (self._overlap, self.segments, self.incidents):
+            for part in (self._overlap, self._detector, self.segments, self.incidents):
                 part.forget(keys)
             for events in self._warmup.release():
                 self._warmup.hold(self.erasures.apply(events))
@@ -217,3 +256,5 @@ class Engine:
     def _drop(self, keys: Keys) -> None:
         if len(keys):
             self.table.forget(keys)
+            self._detector.drop(keys)
+            self._retractions.forget(keys)

@@ -1,63 +1,64 @@
-"""Holds the events that have been judged since the last step of EM."""
+"""Holds the events that have been judged since calibration was last brought up to date."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..columns.arrays import State
-from .columns import Features, Feedback
+from ..columns.arrays import Bools, Floats, Ints, Keys, State
+from ..columns.columnar import Columnar
+from ..features.parameters import LARGEST_BLOCK
 
-_SMALLEST, _LARGEST = 128, 32_000
-_GROWTH = 8
-"""A block is this many times smaller than all that came before: a young model steps often."""
-_LARGEST_IN_DRIFT = 8000
-_MOST_PARTS = 64
+_SMALLEST, _GROWTH = 128, 8
+"""A block is this many times smaller than all that came before, so a young model steps often."""
+_MOST_PARTS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Judged(Columnar):
+    player: Keys
+    time: Floats
+    stratum: Ints
+    may_learn: Bools
+    trust: Floats
+    """From 0 to 1: the weight that the event's account had left after it."""
+    signals: Floats
+    """(events, signals), with the score as a last column."""
+    numbers: Floats
+    offsets: Floats
+    labels: Keys
+    """These three are (events, fields), for the mixtures over further fields."""
 
 
 class Block:
     def __init__(self) -> None:
-        self._parts: list[tuple[Features, Feedback]] = []
+        self._parts: list[Judged] = []
         self._size = 0
 
     def room(self, seen: int) -> int:
-        """How many more events until a step may be due, for a model that has learned `seen`."""
-        return min(max(_full_size(seen) - self._size, 1), self._until_early_end())
+        """How many more events it takes, for a model that has learned `seen`."""
+        return min(max(seen // _GROWTH, _SMALLEST), LARGEST_BLOCK) - self._size
 
-    def is_due(self, seen: int, drifting: bool) -> bool:
-        ends_early = drifting and self._until_early_end() == _LARGEST_IN_DRIFT
-        return ends_early or self._size >= _full_size(seen)
-
-    def _until_early_end(self) -> int:
-        return _LARGEST_IN_DRIFT - self._size % _LARGEST_IN_DRIFT
-
-    def add(self, features: Features, feedback: Feedback) -> None:
-        self._parts.append((features, feedback))
-        self._size += len(feedback.weights)
+    def add(self, judged: Judged) -> None:
+        self._parts.append(judged)
+        self._size += len(judged)
         if len(self._parts) > _MOST_PARTS:
-            self._parts = [self._joined()]
+            self._parts = [Judged.join(self._parts)]
 
-    def release(self) -> tuple[Features, Feedback]:
-        """Give up the events that have any weight."""
-        features, feedback = self._joined()
-        self._parts, self._size = [], 0
-        if feedback.weights.all():
-            return features, feedback
-        teaching = np.flatnonzero(feedback.weights)
-        return features.take(teaching), feedback.take(teaching)
+    def release(self) -> Judged:
+        parts, self._parts, self._size = self._parts, [], 0
+        return Judged.join(parts)
 
-    def _joined(self) -> tuple[Features, Feedback]:
-        features, feedback = zip(*self._parts, strict=True)
-        return Features.join(features), Feedback.join(feedback)
+    def forget(self, players: Keys) -> None:
+        """Their events still count, with no name."""
+        self._parts = [
+            replace(part, player=np.where(np.isin(part.player, players), 0, part.player))
+            for part in self._parts
+        ]
 
     def state(self) -> State:
-        if not self._parts:
-            return {}
-        features, feedback = self._joined()
-        return {"features": vars(features), "feedback": vars(feedback)}
+        return Judged.join(self._parts).state() if self._parts else {}
 
     def restore(self, state: State) -> None:
         self._parts, self._size = [], 0
         if state:
-            self.add(Features(**state["features"]), Feedback(**state["feedback"]))
-
-
-def _full_size(seen: int) -> int:
-    return min(max(seen // _GROWTH, _SMALLEST), _LARGEST)
+            self.add(Judged.from_state(state))

@@ -1,97 +1,178 @@
-"""Turns a score into a p-value, by a fading histogram of the scores that came before.
+"""Turns signals and scores into surprises, by fading histograms of those that came before.
 
-The body of the histogram is believed as it is. Its far tail is not, for abuse lives there: a
+The body of a histogram is believed as it is. Its far tail is not, for abuse lives there: a
 threshold at the top 0.1% of all scores would pass most of an attack that makes up 0.4%. So the
 tail is continued from the stretch just below it, and what lies above that line is taken for abuse.
 """
 
+from math import log, sqrt
+from typing import NamedTuple
+
 import numpy as np
 
-from ..columns.arrays import Floats
+from ..columns.arrays import Floats, Ints, State
+from ..columns.compiled import compiled
+from ..features.inputs import Stratum
+from ..features.parameters import CALIBRATION_MEMORY
+from ..features.signals import Signal, View
 
-_BINS_A_UNIT, _LOWEST, _HIGHEST = 24, -6, 14
-_EDGES = np.sinh(np.arange(_LOWEST * _BINS_A_UNIT, _HIGHEST * _BINS_A_UNIT + 1) / _BINS_A_UNIT)
-_REACH = np.maximum(_EDGES, 0) ** 0.15
-"""The tail falls exponentially with this: honest players' oddities come close to a power law."""
-
-_STRETCH = np.array([0.03, 0.005])
-"""The p-values between which the tail's slope is measured..."""
-_FEWEST_BEYOND = 8
-"""...unless that leaves fewer events than this above the stretch."""
+_BINS, _BINS_A_ROOT = 256, 14
+_EDGES = (np.arange(_BINS) / _BINS_A_ROOT) ** 2
+_KNEE, _SHOULDER = 0.01, 0.07
+"""The shares between which the tail's slope is measured."""
 _FAR = 5e-4
-"""The p-value beyond which any excess over the continued tail counts as abuse."""
-_MOST_ABUSE = 0.002
-"""Of all weight. Any more than this in the tail is too common to be set aside."""
-_STEEPEST = np.cumsum(np.gradient(_EDGES) * 20 / np.maximum(_EDGES, 5))
-"""Surprise grows no faster than this: 4 a nat, or 20 for each factor of e. Tied scores, and those
-of a remote mode, which a small step of EM moves far, are then not on a cliff's edge."""
+"""The share beyond which any excess over the continued tail counts as abuse."""
+_FEWEST = 20
+"""A histogram with less weight than this gives way to the prior."""
 
 
-def histogram(scores: Floats, weights: Floats) -> Floats:
-    return np.bincount(_places(scores).astype(np.int64), weights, len(_EDGES)).astype(np.float64)
+class _Shape(NamedTuple):
+    """What a tail may look like. Slopes are in nats of surprise for each nat of score."""
+
+    power: float
+    """The tail falls exponentially with this power of the score."""
+    most_abuse: float
+    """Of all weight. Any more than this in the tail is too common to be set aside."""
+    steepest: float
+    """It keeps tied scores off a cliff's edge."""
+    under_attack: float
+    """The least slope while an attack fills the tail, so that it cannot be measured."""
+
+
+_SIGNAL = _Shape(power=0.75, most_abuse=0.003, steepest=1.5, under_attack=0.55)
+_SCORE = _Shape(power=0.5, most_abuse=0.0015, steepest=4.0, under_attack=0.85)
 
 
 class Calibration:
-    """Scores are in nats above the mixture's peak. A surprise is minus the log of a p-value.
+    """One curve for each stratum and signal, and a last one in each stratum for the score."""
 
-    >>> scores = np.random.default_rng(0).exponential(size=100_000)
-    >>> Calibration(histogram(scores, np.ones(100_000))).surprise(np.array([1.0, 3.0])).round(1)
-    array([1., 3.])
-    """
+    def __init__(self, signals: list[Signal]) -> None:
+        self.names = [*(signal.name for signal in signals), "score"]
+        # These two views have no natural scale, so they say nothing until they are calibrated.
+        priors = [float(each.view not in (View.LINKS, View.FIELDS)) for each in signals]
+        self._priors = np.array([*priors, 0.6])
+        self._counts = np.zeros((len(Stratum), len(self.names), _BINS))
+        self.refit(np.zeros(len(Stratum)))
 
-    def __init__(self, counts: Floats, undercount: float = 1.0) -> None:
-        """The honest tail may hold `undercount` times as many events as the counts show."""
-        self.counts, self._undercount = counts, undercount
-        self._surprises = _surprises(counts, undercount)
-        self._slopes = np.diff(self._surprises)
+    def refit(self, attack: Floats) -> None:
+        """`attack` is from 0 to 1 for each stratum. Earlier curves stay as they are."""
+        self.curves = _curves(self._counts, self._priors, attack)
 
-    def likeness(self, counts: Floats) -> float:
-        """From 0 to 1: how much of the past is still worth keeping, beside a block's scores."""
-        old, new = self.counts.cumsum(), counts.cumsum()
-        return float(1 - np.abs(old / old[-1] - new / new[-1]).max()) ** 3
+    def count(self, strata: Ints, scores: Floats, weights: Floats) -> Floats:
+        """Add a block, and give the share of the past that each stratum has kept."""
+        block = np.zeros_like(self._counts)
+        _count(block, strata, scores, weights)
+        old, new = self._counts[:, -1].cumsum(axis=1), block[:, -1].cumsum(axis=1)
+        # A young histogram forgets faster, since the model behind its scores was changing.
+        memory = np.clip(2 * (old[:, -1] + new[:, -1]), 1, CALIBRATION_MEMORY)
+        # So does one that is unlike the block, by more than chance in a Kolmogorov-Smirnov test.
+        distance = np.abs(old / (old[:, -1:] + 1e-9) - new / (new[:, -1:] + 1e-9)).max(axis=1)
+        change = np.maximum(distance - 1.5 / np.sqrt(new[:, -1] + 1e-9), 0)
+        kept: Floats = (1 - new[:, -1] / memory) * (1 - change) ** 3
+        self._counts = kept[:, None, None] * self._counts + block
+        return kept
 
-    def stepped(self, counts: Floats, step: float) -> "Calibration":
-        kept = (1 - step) * self.likeness(counts)
-        return Calibration(kept * self.counts + counts, self._undercount)
+    def clear(self) -> None:
+        """Forget the counts, but go on with the curves until the next refit."""
+        self._counts[:] = 0
 
-    def merged(self, counts: Floats, share: float) -> "Calibration":
-        return Calibration((1 - share) * self.counts + share * counts, self._undercount)
+    def threshold(self, level: float) -> float:
+        """The score that has this surprise, in the busiest stratum."""
+        busiest = self._counts[:, -1].sum(axis=1).argmax()
+        return float(np.interp(level, self.curves[busiest, -1], _EDGES))
 
-    def surprise(self, scores: Floats) -> Floats:
-        places = _places(scores)
-        bins = places.astype(np.int64)
-        return self._surprises.take(bins) + (places - bins) * self._slopes.take(bins)
+    def mean_score(self) -> float:
+        counts = self._counts[:, -1].sum(axis=0)
+        return float(counts @ _EDGES / max(counts.sum(), 1))
 
-    def score(self, surprises: Floats | float) -> Floats:
-        return np.asarray(np.interp(surprises, self._surprises, _EDGES))
+    def model(self) -> State:
+        return dict(zip(self.names, self._counts.transpose(1, 0, 2).copy(), strict=True))
 
-    def mean(self) -> float:
-        return float(np.average(_EDGES[:-1] + np.diff(_EDGES) / 2, weights=self.counts[:-1]))
-
-
-def _places(scores: Floats) -> Floats:
-    places: Floats = (np.arcsinh(scores) - _LOWEST) * _BINS_A_UNIT
-    return places.clip(0, len(_EDGES) - 1.001)
+    def merge(self, model: State, share: float) -> None:
+        for column, name in enumerate(self.names):
+            self._counts[:, column] *= 1 - share
+            self._counts[:, column] += share * model[name]
 
 
-def _surprises(counts: Floats, undercount: float) -> Floats:
-    """At each edge."""
-    above = counts[::-1].cumsum()[::-1]
-    shares = above / above[0]
-    stretch = _STRETCH * np.clip(_FEWEST_BEYOND / above[0] / _STRETCH[1], 1, 25)
-    ends, abuse = -np.log(stretch), 0.0
+@compiled
+def surprise(curves: Floats, stratum: int, column: int, score: float) -> float:
+    place = _place(score)
+    low = int(place)
+    below, above = curves[stratum, column, low], curves[stratum, column, low + 1]
+    return float(below + (place - low) * (above - below))
+
+
+@compiled
+def _place(score: float) -> float:
+    return min(sqrt(max(score, 0.0)) * _BINS_A_ROOT, _BINS - 1.001)
+
+
+@compiled
+def _count(counts: Floats, strata: Ints, scores: Floats, weights: Floats) -> None:
+    for i in range(len(scores)):
+        for column in range(scores.shape[1]):
+            if scores[i, column] == scores[i, column]:
+                counts[strata[i], column, int(_place(scores[i, column]))] += weights[i]
+
+
+@compiled
+def _curves(counts: Floats, priors: Floats, attack: Floats) -> Floats:
+    curves = np.empty(counts.shape)
+    for stratum in range(len(counts)):
+        for column, prior in enumerate(priors):
+            curve, shape = curves[stratum, column], _SIGNAL if column < len(priors) - 1 else _SCORE
+            total = 0.0
+            for b in range(_BINS - 1, -1, -1):
+                total += counts[stratum, column, b]
+                curve[b] = total
+            if total < _FEWEST:
+                for b in range(_BINS):
+                    curve[b] = prior * _EDGES[b]
+            else:
+                _fit(curve, shape, attack[stratum])
+    return curves
+
+
+@compiled
+def _fit(curve: Floats, shape: _Shape, attack: float) -> None:
+    """Turn the weight at and above each edge into the surprise there."""
+    total = curve[0]
+    knee = min(max(_KNEE, 10 / total), 0.15)
+    shoulder = min(knee * _SHOULDER / _KNEE, 0.6)
+    abuse = far = slope = 0.0
     for _ in range(3):
-        body = _without(shares, abuse)
-        near, far = np.interp(ends, body, _REACH)
-        tail = ends[1] + (_REACH - far) * (ends[1] - ends[0]) / max(far - near, 1e-3)
-        abuse = min(max(float(np.interp(-np.log(_FAR), tail, shares)) - _FAR, 0), _MOST_ABUSE)
-    surprises = np.where(far < _REACH, np.minimum(tail, _without(shares, _MOST_ABUSE)), body)
-    # Honest events are no commoner than all events, which bounds a tail that is in fact light.
-    surprises = np.maximum(surprises, -np.log(np.minimum(undercount * shares + 2 / above[0], 1)))
-    gentle = _STEEPEST + np.minimum.accumulate(surprises - _STEEPEST)
-    return np.maximum.accumulate(gentle.clip(0))
+        near = (1 + _quantile(curve, total * (abuse + shoulder * (1 - abuse)))) ** shape.power
+        far = (1 + _quantile(curve, total * (abuse + knee * (1 - abuse)))) ** shape.power
+        slope = log(shoulder / knee) / max(far - near, 1e-3)
+        remote = (far + log(knee / _FAR) / slope) ** (1 / shape.power) - 1
+        abuse = min(max(curve[int(_place(remote) + 0.5)] / total - _FAR, 0.0), shape.most_abuse)
+    start, last = _quantile(curve, total * _SHOULDER), 0.0
+    for b in range(_BINS):
+        share, reach = curve[b] / total, (1 + _EDGES[b]) ** shape.power
+        if reach <= far:
+            value = _without(share, abuse)
+        else:
+            value = min(-log(knee) + (reach - far) * slope, _without(share, shape.most_abuse))
+            # Honest events are no commoner than all events, which bounds a tail that is light.
+            value = max(value, -log(share + 2 / total))
+        if attack and _EDGES[b] > start:
+            line = -log(_SHOULDER) + (_EDGES[b] - start) * shape.under_attack
+            value += attack * max(line - value, 0)
+        steepest = last + (_EDGES[b] - _EDGES[max(b - 1, 0)]) * shape.steepest
+        curve[b] = last = max(min(value, steepest), last + 1e-9 * b)
 
 
-def _without(shares: Floats, abuse: float) -> Floats:
-    """The surprises that these shares imply, once this much is taken off the top."""
-    return -np.log(np.maximum((shares - abuse) / (1 - abuse), 1e-300))
+@compiled
+def _quantile(above: Floats, weight: float) -> float:
+    """The score that has this much weight above it."""
+    b = 1
+    while b < _BINS - 1 and above[b] > weight:
+        b += 1
+    part = log(above[b - 1] / weight) / log(above[b - 1] / max(above[b], 1e-12) + 1e-12)
+    return float(_EDGES[b - 1] + min(part, 1.0) * (_EDGES[b] - _EDGES[b - 1]))
+
+
+@compiled
+def _without(share: float, abuse: float) -> float:
+    """The surprise that a share implies, once this much is taken off the top."""
+    return -log((share - abuse) / (1 - abuse)) if share > abuse else np.inf

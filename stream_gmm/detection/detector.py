@@ -1,134 +1,280 @@
-"""Judges each event by the model as it stands, and takes a step of EM at fixed counts of events."""
+"""Judges each event by what came before it, and recalibrates at fixed counts of events."""
 
 from collections.abc import Iterator
+from math import log
 
 import numpy as np
 
-from ..columns.arrays import Ints, State
+from ..columns.arrays import Floats, Ints, Keys, Rows, State
 from ..events.batch import EventBatch
 from ..events.currencies import Unit
+from ..events.durations import MINUTE
+from ..features.contexts import Contexts
+from ..features.familiarity import Familiarity
+from ..features.inputs import InputReader, Inputs
+from ..features.links import Links
+from ..features.parameters import LARGEST_BLOCK
 from ..features.players import PlayerTable
+from ..features.records import FACTS
+from ..features.residuals import Residuals
+from ..features.signals import FIELDS, NEW_FLOW, signals_for
+from ..mixture.univariate import COMPONENTS
 from ..settings import Settings
-from .block import Block
-from .columns import Columns, Features, Feedback
+from .block import Block, Judged
+from .calibration import Calibration
 from .components import components
-from .evidence import Scored
 from .exemptions import Exemptions
-from .explanations import Explanations
-from .history import Past, PlayerHistory
-from .model import Design, Model
-from .names import Names
+from .explain import Explainer
+from .fields import FieldModel
+from .judging import DECISION, SCALE, UNUSUAL, Findings, Standards, judge
+from .policy import LearningPolicy
+from .risk import Risks
+from .scoring import Further, Scored
 from .status import ModelStatus
-from .triage import Decisions, Triage, first_weights
 from .verdicts import Verdicts
 
-_DRIFTING = 0.1
-"""Above this drift, the model steps more often."""
-_SETTLED = 5000
-"""Before this many events, signals shift because players are only gaining a past."""
+_REHEARSALS = 3
+"""The first pass over the warm-up fits the mixtures, the second calibrates their signals, and the
+third the score."""
 
 
 class Detector:
     def __init__(self, settings: Settings, table: PlayerTable) -> None:
-        self._fields = settings.events
+        self._settings, fields = settings, settings.events
         self._muted, self._unlearned = Exemptions(settings, "alert"), Exemptions(settings, "learn")
-        self._history = PlayerHistory(settings.events, table)
-        self._triage = Triage(settings, table)
-        self._names = Names(1 + len(settings.events.categorical))
-        self._design = Design(settings.events)
-        self._model: Model | None = None
+        self._reader = InputReader(settings.currencies.default)
+        self._contexts, self.links = Contexts(settings, table), Links(settings, table)
+        self._familiarity, self._residuals = Familiarity(fields, table), Residuals(fields, table)
+        signals = signals_for(fields)
+        self._calibration, self._policy = Calibration(signals), LearningPolicy()
+        self.risks = Risks(fields, signals)
+        self._explainer = Explainer(fields, signals)
+        has_pace = bool(fields.time and fields.player)
+        scales = [(each.weight * (has_pace or not each.needs_time), each.view) for each in signals]
+        self._scales: Rows = np.array(scales, SCALE)
+        self._level, self._unusual = -log(settings.detection.alert_rate), np.array([UNUSUAL])
+        self._fields: FieldModel | None = None
         self._block = Block()
+        self._seen = self._judged = 0
+        """Events that the model has learned, and that this worker has judged."""
+        self._players = 0
+        """How many have been seen. The table already has rows for those later in the batch."""
 
     @property
     def ready(self) -> bool:
-        return self._model is not None
+        return self._seen > 0
 
-    def judge_then_learn(self, events: EventBatch, rows: Ints) -> Verdicts:
+    def judge_then_learn(self, batch: EventBatch, rows: Ints) -> Verdicts:
         """Until the detector is ready, the events are the warm-up, which it fits and judges."""
-        may_alert, may_teach = ~self._muted.spare(events), ~self._unlearned.spare(events)
-        columns = Columns.read(events, rows, may_alert, may_teach)
-        self._names.note(events, columns.labels)
-        runs = list(self._follow(columns)) if self.ready else [self._warm_up(columns)]
-        return self._verdicts(events, runs)
+        if warming_up := not self.ready:
+            self._rehearse(batch.take(slice(LARGEST_BLOCK)))
+        self._explainer.note_names(batch)
+        return self._explainer.verdicts(batch, list(self._follow(batch, rows, warming_up)))
 
-    def _warm_up(self, columns: Columns) -> Scored:
-        features, past = self._history.observe_warmup(columns)
-        teaching = np.flatnonzero(columns.may_teach | (not columns.may_teach.any()))
-        weights = first_weights(columns.rows[teaching])
-        self._model = Model.fit(self._design, features.take(teaching), weights)
-        return self._score(self._model, columns, features, past)[0]
+    def score(self, batch: EventBatch, rows: Ints) -> Verdicts:
+        """Judge each event as if it came next, and change nothing."""
+        inputs = self._read(batch, np.zeros(len(batch)))
+        return self._explainer.verdicts(batch, [self._score(batch, inputs, rows, learn=False)])
 
-    def _follow(self, columns: Columns) -> Iterator[Scored]:
-        """Cut the events wherever a step may fall, and judge each run by one model."""
+    def _follow(self, batch: EventBatch, rows: Ints, warming_up: bool) -> Iterator[Scored]:
+        """Cut the events where blocks end, and judge each run by one calibration."""
         start = 0
-        while (model := self._model) and start < len(columns.rows):
-            run = columns.take(slice(start, start + self._block.room(model.seen)))
-            features, past = self._history.observe(run, model.norms, model.type_codes(run.labels))
-            scored, feedback = self._score(model, run, features, past)
-            yield scored
-            self._block.add(features, feedback)
-            if self._block.is_due(model.seen, drifting=self._triage.drift > _DRIFTING):
-                self._model = model.stepped(*self._block.release())
-            start += len(run.rows)
+        while start < len(batch):
+            span = slice(start, start + max(self._block.room(self._seen), 1))
+            run = batch if span.stop - start >= len(batch) and not start else batch.take(span)
+            inputs = self._read(run, np.arange(len(run)))
+            yield (scored := self._score(run, inputs, rows[span], True, warming_up))
+            self._note(scored, rows[span])
+            if self._block.room(self._seen) <= 0:
+                self._step()
+            start += len(run)
+
+    def _rehearse(self, batch: EventBatch) -> None:
+        """Learn a model from these events, each time with players who are then forgotten."""
+        model: State = {}
+        for _ in range(_REHEARSALS):
+            table = PlayerTable(len(batch))
+            scratch = Detector(self._settings, table)
+            if model:
+                scratch.adopt(model)
+            [(_, rows)] = table.admit(batch)
+            inputs = scratch._read(batch, np.arange(len(batch)))
+            inputs.events["may_learn"] |= not inputs.events["may_learn"].any()
+            scratch._note(scratch._score(batch, inputs, rows, True, warming_up=True), rows)
+            scratch._calibration.clear()
+            scratch._policy = LearningPolicy()
+            scratch._step()
+            model = scratch.model()
+            model["contexts"]["flows"]["records"]["events"] = 0
+            model["contexts"]["items"]["records"]["crowd"] = 0
+        self.adopt(model | {"seen": len(batch)})
+
+    def _read(self, batch: EventBatch, places: Floats | Ints) -> Inputs:
+        """In a stream with no times, each event takes a minute."""
+        timed = self._settings.events.time
+        times = batch.time if timed else MINUTE * (self._judged + 1.0 + places)
+        return self._reader.read(
+            batch, times, self._muted.spare(batch), self._unlearned.spare(batch)
+        )
 
     def _score(
-        self, model: Model, columns: Columns, features: Features, past: Past
-    ) -> tuple[Scored, Feedback]:
-        scores = model.score(features)
-        surprises = model.surprise(scores)
-        decisions = self._triage.decide(columns, scores[0] - model.median_score, surprises)
-        decisions.drifted[:] &= model.seen >= _SETTLED
-        # Where the fine mixture is more surprised, its verdict goes on the coarse one's scale.
-        score, raised = scores[0].copy(), np.flatnonzero(decisions.surprise > surprises[0])
-        score[raised] = model.calibrations[0].score(decisions.surprise[raised])
-        scored = Scored(model, features, past, decisions, score - model.peaks[0])
-        return scored, Feedback(scores, surprises[0], decisions.weights)
-
-    def _verdicts(self, events: EventBatch, runs: list[Scored]) -> Verdicts:
-        all_runs = zip(*(run.decisions for run in runs), strict=True)
-        decisions = Decisions(*map(np.concatenate, all_runs))
-        alerts = Explanations(events, runs, decisions, self._fields, self._names)
-        return Verdicts(
-            events,
-            score=np.concatenate([run.score for run in runs]),
-            p_value=np.exp(-decisions.surprise),
-            flagged=decisions.flagged,
-            drifted=decisions.drifted,
-            alerts=alerts,
-            incidents=alerts.incidents,
-            alert_ids=alerts.ids,
-            shared=np.zeros_like(alerts.ids),
-            features=[alert.reasons[0].feature for alert in alerts],
+        self, batch: EventBatch, inputs: Inputs, rows: Ints, learn: bool, warming_up: bool = False
+    ) -> Scored:
+        events, size, scales = inputs.events, len(batch), self._scales
+        signals = np.full((size, len(scales) + 1), np.nan)
+        novelty = self._familiarity.score(batch, events, rows, signals, learn)
+        degrees = self.links.score(batch, events, rows, signals, learn)
+        further, likelihood = self._score_fields(batch, inputs, rows, signals, learn)
+        risks = self.risks.of(batch, events, degrees)
+        findings = Findings(
+            signals,
+            self.risks.cleared(batch),
+            risks["nats"].copy(),
+            np.zeros((size, len(scales)), np.float32),
+            np.empty(size, DECISION),
+            np.empty(size, FACTS),
+            np.empty((size, 3, COMPONENTS), np.float32),
         )
+        if warming_up:  # Every flow is new.
+            scales = scales.copy()
+            scales["weight"][NEW_FLOW] = 0
+        unusual = self._unusual if learn else self._unusual.copy()
+        standards = Standards(self._calibration.curves, scales, self._level, unusual)
+        judge(events, self._contexts.look_up(inputs, rows, learn), standards, findings)
+        fields = self._settings.events
+        if likelihood is not None and not (fields.player or fields.amount):
+            findings.decisions["score"] = likelihood  # It is all that a plain table has.
+        return Scored(batch, events, findings, novelty, degrees, risks, further, self._fields)
+
+    def _score_fields(
+        self, batch: EventBatch, inputs: Inputs, rows: Ints, signals: Floats, learn: bool
+    ) -> tuple[Further, Floats | None]:
+        further = Further.of(batch, inputs.events, self._settings.events)
+        if not self._fields:
+            return further, None
+        numeric = len(self._settings.events.numeric)
+        scaled = self._fields.scaler.squash(further.numbers)[:numeric]
+        items = np.where(batch.item.keys, inputs.item, np.uint64(0))
+        further.offsets[:numeric] = self._residuals.offsets(
+            scaled, inputs.events, items, rows, learn
+        )
+        scores = self._fields.score(*further)
+        present = further.labels.any(axis=0) | ~np.isnan(scaled).all(axis=0)
+        signals[:, FIELDS] = np.where(present, self._fields.signal(scores), np.nan)
+        return further, scores
+
+    def _note(self, scored: Scored, rows: Ints) -> None:
+        events, findings = scored.events, scored.findings
+        self._judged += len(events)
+        self._players = max(self._players, int(rows.max()) + 1)
+        self._block.add(
+            Judged(
+                scored.batch.player.keys,
+                events["time"],
+                events["stratum"].astype(np.int64),
+                events["may_learn"],
+                findings.decisions["trust"],
+                findings.signals,
+                scored.further.numbers.T,
+                scored.further.offsets.T,
+                scored.further.labels.T,
+            )
+        )
+
+    def _step(self) -> None:
+        block = self._block.release()
+        for part in (self._contexts, self.links, self._residuals):
+            part.end_block()
+        if not block.may_learn.all():
+            block = block.take(block.may_learn)
+        if not len(block):
+            return
+        self._seen += len(block)
+        weights = self._policy.weights(block, self._players)
+        kept = self._calibration.count(block.stratum, block.signals, weights)
+        self._policy.count_attackers(block, kept)
+        self._calibration.refit(self._policy.attack)
+        if self._fields:
+            further = block.numbers.T, block.offsets.T, block.labels.T
+            self._fields = self._fields.stepped(*further, np.minimum(weights, 1))
+        elif self._settings.events.numeric or block.labels.any():
+            self._fields = FieldModel.fit(block.numbers.T, block.labels.T)
 
     def status(self, unit: Unit) -> ModelStatus:
-        model = self._model
-        assert model is not None, "there is no status before the warm-up ends"
-        calibration, peak = model.calibrations[0], float(model.peaks[0])
+        excess = max(self._unusual[0] / UNUSUAL - 1, 0) ** 2
         return ModelStatus(
-            log_likelihood=peak - calibration.mean(),
-            threshold=float(calibration.score(self._triage.flagging_surprise)) - peak,
-            drift=self._triage.drift,
-            components=components(model, self._fields, unit),
+            log_likelihood=-self._calibration.mean_score(),
+            threshold=self._calibration.threshold(self._level),
+            drift=float(excess / (excess + 1)),
+            components=components(self._contexts.flows, self._fields, self._settings.events, unit),
         )
 
+    def drop(self, players: Keys) -> None:
+        """Let go of players who now belong to another worker."""
+        self._contexts.forget(players)
+
+    def forget(self, players: Keys) -> None:
+        for part in (self._contexts, self.links, self.risks, self._block):
+            part.forget(players)
+
     def model(self) -> State:
-        return self._model.state() if self._model else {}
+        return {
+            "seen": self._seen,
+            "contexts": self._contexts.model(),
+            "familiarity": self._familiarity.model(),
+            "links": self.links.model(),
+            "calibration": self._calibration.model(),
+            "policy": self._policy.model(),
+            "fields": self._fields.state() if self._fields else {},
+        }
 
     def adopt(self, model: State) -> None:
-        self._model = Model.from_state(self._design, model) if model else None
+        self._seen = model["seen"]
+        self._contexts.adopt(model["contexts"])
+        self._fields = FieldModel.from_state(model["fields"]) if model["fields"] else None
+        self._blend(model, 1.0)
 
     def merge(self, model: State, share: float) -> None:
-        if self._model is None:
+        if not self.ready:
             self.adopt(model)
-        elif model:
-            self._model = self._model.merged(model, share)
+        elif model["seen"]:
+            self._contexts.merge(model["contexts"], share)
+            if self._fields and model["fields"]:
+                self._fields = self._fields.merged(model["fields"], share)
+            self._blend(model, share)
+
+    def _blend(self, model: State, share: float) -> None:
+        self._familiarity.merge(model["familiarity"], share)
+        self.links.merge(model["links"])
+        self._calibration.merge(model["calibration"], share)
+        self._policy.merge(model["policy"], share)
+        self._calibration.refit(self._policy.attack)
 
     def state(self) -> State:
-        crowd = self._triage.crowd.copy()
-        return {"block": self._block.state(), "crowd": crowd, "names": self._names.state()}
+        return {
+            "judged": self._judged,
+            "players": self._players,
+            "unusual": float(self._unusual[0]),
+            "signals": list(self._calibration.names),
+            "block": self._block.state(),
+            "contexts": self._contexts.state(),
+            "links": self.links.state(),
+            "residuals": self._residuals.state(),
+            "risks": self.risks.state(),
+            "names": self._explainer.state(),
+        }
 
     def restore(self, state: State) -> None:
-        self._block.restore(state["block"])
-        self._triage.crowd = state["crowd"].copy()
-        self._names.restore(state["names"])
+        self._judged, self._unusual[0] = state["judged"], state["unusual"]
+        block = state["block"]  # One from a release with other signals is of no use.
+        self._block.restore(block if state["signals"] == self._calibration.names else {})
+        self._players = state["players"]
+        self._contexts.restore(state["contexts"])
+        self._residuals.restore(state["residuals"])
+        self.risks.restore(state["risks"])
+        self._explainer.restore(state["names"])
+
+    def absorb(self, state: State, taken: Keys, left: Keys) -> None:
+        """Take over what another engine's state holds of some of its players, and not the rest."""
+        self._contexts.absorb(state["contexts"], taken, left)
+        self.links.absorb(state["links"], taken)

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel
+from pydantic import AfterValidator, BaseModel, StringConstraints
 
 from .alerts import Alert
 
@@ -13,7 +13,9 @@ Verdict = Literal["abuse", "honest", "open"]
 _Time = Annotated[datetime, AfterValidator(lambda it: it if it.tzinfo else it.replace(tzinfo=UTC))]
 
 
-class Feedback(BaseModel, coerce_numbers_to_str=True, allow_inf_nan=False):
+class Feedback(
+    BaseModel, coerce_numbers_to_str=True, allow_inf_nan=False, str_strip_whitespace=True
+):
     """What became known of one event. A label from elsewhere needs only the first three fields."""
 
     player_id: str | None
@@ -29,14 +31,20 @@ class Feedback(BaseModel, coerce_numbers_to_str=True, allow_inf_nan=False):
 
     timestamp: _Time | None = None
     """This and the next fields describe the event, as its alert does."""
-    type: str | None = None
+    type: Annotated[str, StringConstraints(to_lower=True)] | None = None
     amount: float | None = None
-    currency: str | None = None
+    currency: Annotated[str, StringConstraints(to_upper=True)] | None = None
     item: str | None = None
     counterparty: str | None = None
     links: dict[str, str] = {}
     features: dict[str, float] = {}
     """Each reason's feature and its `signal`: the pattern that was judged."""
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """With no id of its own, a record is known by its event, or else by its time."""
+        event = f"{self.timestamp or self.time} {self.type} {self.amount}"
+        return self.player_id or "", self.feedback_id or event
 
     @classmethod
     def on(

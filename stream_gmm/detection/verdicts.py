@@ -17,7 +17,7 @@ class Verdicts:
 
     events: EventBatch
     score: Floats
-    """A negative log-likelihood in nats: higher is more anomalous."""
+    """The signals' surprises combined, in nats: higher is more anomalous."""
     p_value: Floats
     """The share of ordinary events expected to score at least as high."""
     flagged: Bools
@@ -31,7 +31,7 @@ class Verdicts:
     shared: Keys
     """For each alert, the key of the value that its account shares with a ring, or 0."""
     features: Sequence[str]
-    """For each alert, the feature of its main reason."""
+    """For each alert, the feature of its main signal."""
 
     def __len__(self) -> int:
         return len(self.events)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,6 +56,13 @@ class Currencies:
         places = np.array([self._place(name) for name in named], np.int64)
         counts, follow = (self._uses, self._counted_rates), not self._rates.default
         return events.with_columns(dollars=_convert(events.amount, codes, places, *counts, follow))
+
+    def copy(self) -> "Currencies":
+        """One that converts alike, and whose counts are its own."""
+        twin = copy(self)
+        twin._places, twin._uses = self._places.copy(), self._uses.copy()
+        twin._counted_rates = self._counted_rates.copy()
+        return twin
 
     def _place(self, name: str) -> int:
         """Where the currency's uses are counted. Real ones always find room, and the rest may

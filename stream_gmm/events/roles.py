@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..columns.arrays import Floats, State
+from ..columns.arrays import State
 from .batch import EventBatch
 from .rates import Rank, Rates
 
@@ -168,9 +168,3 @@ class Roles:
         """A type that has since been given a role is no longer in doubt."""
         doubts = state["unsure"].items()
         self.unsure = Counter({name: count for name, count in doubts if not self.of(name)})
-
-
-def net_spend(events: EventBatch) -> Floats:
-    """What each event's player paid in real money, or got back if it is negative."""
-    signs = np.array([0, 1, -1, -1, 0, 0, 0, 0, 0])[events.role]
-    return np.asarray(signs * np.nan_to_num(np.abs(events.dollars)))

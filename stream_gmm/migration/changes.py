@@ -61,12 +61,20 @@ def carry_over(state: State, settings: Settings) -> None:
 
 
 def _detector(state: State, old: State, new: State) -> None:
-    """A model of other fields is of no use, so the detector warms up again."""
-    if features_in(old) != features_in(new):
-        state["model"].pop("detector", None)
-        if "players" in state:
-            state["learning"].pop("detector", None)
-            state["players"]["columns"].pop("familiar", None)
+    """Flows, items and habits hold under other fields. The mixtures over those fields do not."""
+    was, now = features_in(old), features_in(new)
+    model, learning = state["model"].get("detector", {}), state.get("learning", {})
+    if any(was[key] != now[key] for key in ("player", "time", "amount")):
+        model.clear()
+        learning.pop("detector", None)
+    elif was["numeric"] != now["numeric"] or (was != now and not now["player"]):
+        model.pop("fields", None)
+        model.get("calibration", {}).pop("fields", None)
+        for name in ("block", "residuals"):
+            learning.get("detector", {}).pop(name, None)
+    if "players" in state and not model.get("fields"):
+        for field in old["events"]["numeric"]:  # They were on the scale of those mixtures.
+            state["players"]["columns"].pop(f"numbers:{field}", None)
 
 
 def _economy(state: State, old: State, new: State) -> None:

@@ -14,6 +14,7 @@ from ..segments.spend import ANY
 from ..segments.watermarks import ERA, SLOTS, WATERMARK, watermark
 from ..settings import Settings
 from .changes import events_with, settings_to_save
+from .format1_detector import migrate_detector
 
 _log = logging.getLogger(__name__)
 
@@ -28,15 +29,11 @@ def from_format1(state: State, settings: Settings, features: State) -> None:
     model["settings"] = _settings(settings, features, model["segments"]["days"])
     model["segments"]["segments"] = model["segments"].pop("kinds")
     _rename_in_mixtures(model)
-    currency, rate = _spend(model, settings)
+    name, rate = _spend(model, settings)
     if "players" in state:
-        _players(state, currency, rate)
+        _players(state, int(Texts.of([name]).keys[0]), rate)
         _warmup(state["warmup"])
-    _detector(state)
-
-
-def _detector(state: State) -> None:
-    """Its model, and, if the state has players, what it has learned of them."""
+    migrate_detector(state, name, rate, model["settings"]["events"]["categorical"])
 
 
 def _rename_in_mixtures(tree: State) -> None:
@@ -54,7 +51,7 @@ def _settings(settings: Settings, features: State, horizon_days: float) -> State
     return saved
 
 
-def _spend(model: State, settings: Settings) -> tuple[int, float]:
+def _spend(model: State, settings: Settings) -> tuple[str, float]:
     """It kept all money in dollars. Give the currency to keep it in, and the rate that it had."""
     given, uses = settings.currencies, model["currencies"]["uses"]
     rates = Rates(given.rates, given.default, given.real)
@@ -71,7 +68,7 @@ def _spend(model: State, settings: Settings) -> tuple[int, float]:
             "release 0.1.0 counted a game's own currency as spend, and its totals still hold that",
             extra={"currencies": others[:5], "remedy": "start from a replay of your history"},
         )
-    return key, rate
+    return name, rate
 
 
 def _players(state: State, currency: int, rate: float) -> None:

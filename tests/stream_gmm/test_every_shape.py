@@ -34,7 +34,7 @@ def test_a_stream_of_this_shape_goes_through_every_part(shape):
     report, metrics = Report(settings), Metrics(settings, None, lambda: True)
     pump([decoder.decode_objects(EVENTS[:2000])], engine, [report, metrics])
     metrics.show(engine.status())
-    assert "Most unlikely" in render(report.freeze(engine.status()), show_players=True)
+    assert '<section id="incidents">' in render(report.freeze(engine.status()), show_players=True)
     assert metrics.registry.get_sample_value("stream_gmm_events_total") == 2000
 
     resumed.restore(loads(dumps(engine.state())))

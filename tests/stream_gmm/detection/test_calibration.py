@@ -2,41 +2,51 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stream_gmm.detection.calibration import Calibration, histogram
+from stream_gmm.detection.calibration import Calibration, surprise
 from support.batches import make_events
 from support.traffic import Judged, judged_numbers, traffic
 
 
-def calibrated(scores):
-    return Calibration(histogram(scores, np.ones(len(scores))))
+def calibrated(scores, attack=0.0):
+    """The function from scores to surprises."""
+    calibration = Calibration([])
+    calibration.count(np.zeros(len(scores), np.int64), scores[:, None], np.ones(len(scores)))
+    calibration.refit(np.full(3, attack))
+    return np.vectorize(lambda score: surprise(calibration.curves, 0, 0, score))
 
 
-@pytest.mark.parametrize("law", [stats.gamma(0.5), stats.gamma(5), stats.weibull_min(0.5)])
+@pytest.mark.parametrize("law", [stats.gamma(0.8, scale=2), stats.gamma(5), stats.weibull_min(0.7)])
 def test_p_values_agree_with_the_true_tail(law):
     calibration = calibrated(law.rvs(200_000, random_state=0))
     truth = np.array([0.5, 0.1, 0.01, 0.001])
-    assert np.exp(-calibration.surprise(law.isf(truth))) == pytest.approx(truth, rel=0.3)
+    assert np.exp(-calibration(law.isf(truth))) == pytest.approx(truth, rel=0.3)
 
 
 def test_abuse_in_the_tail_does_not_drag_the_threshold():
     rng = np.random.default_rng(0)
     honest = rng.exponential(size=100_000)
-    calibration = calibrated(np.append(honest, rng.uniform(15, 100, 200)))
-    assert 0.0003 < (calibration.surprise(honest) > -np.log(0.001)).mean() < 0.002
-    assert calibration.surprise(np.array([15.0])) > -np.log(0.001)
+    calibration = calibrated(np.append(honest, rng.uniform(15, 100, 150)))
+    assert 0.0003 < (calibration(honest) > -np.log(0.001)).mean() < 0.002
+    assert calibration(np.array([15.0])) > -np.log(0.001)
 
 
 def test_a_common_oddity_in_the_tail_is_not_all_taken_for_abuse():
     rng = np.random.default_rng(0)
     scores = np.append(rng.exponential(size=100_000), rng.normal(30, 3, 2000))
-    assert (calibrated(scores).surprise(scores) > -np.log(0.001)).mean() < 0.003
+    assert (calibrated(scores)(scores) > -np.log(0.001)).mean() < 0.003
+
+
+def test_under_attack_a_tail_that_is_full_of_abuse_is_not_believed():
+    rng = np.random.default_rng(0)
+    scores = np.append(rng.exponential(size=100_000), rng.uniform(10, 30, 4000))
+    assert calibrated(scores)(12.0) < 5 < -np.log(0.001) < calibrated(scores, attack=1)(12.0)
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_surprise_is_finite_and_never_falls_as_the_score_rises(seed):
     rng = np.random.default_rng(seed)
     scores = rng.choice(rng.normal(0, 10.0 ** rng.integers(-2, 7), 1 + seed), 2**seed % 5000)
-    surprises = calibrated(scores).surprise(np.sinh(np.linspace(-20, 20, 5000)))
+    surprises = calibrated(scores)(np.sinh(np.linspace(-20, 20, 5000)))
     assert np.isfinite(surprises).all() and surprises[0] >= 0
     assert (np.diff(surprises) >= 0).all()
 

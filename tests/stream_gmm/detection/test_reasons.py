@@ -20,30 +20,24 @@ def last_alert(gaps, **columns):
 
 def test_a_burst_is_counted_and_set_beside_the_habit():
     alert = last_alert([0] + [46] * 13)
-    assert alert.summary == "14 purchases in 10 minutes; this player usually makes 1 in a session"
-    reason = alert.reasons[0]
-    assert (reason.feature, reason.actual, reason.typical) == ("pace", 14, 1)
-
-
-def test_a_first_seen_account_is_called_that():
-    alert = last_alert([2] * 10, player="newcomer")
-    assert alert.summary == "10 purchases in 18 seconds, on an account with no history to go by"
-
-
-def test_a_short_gap_is_not_set_beside_a_habit_that_it_does_not_pass():
-    table = planted(
-        traffic(8000), np.repeat(np.arange(14), 4), [0, 900, 900, 900] * 14, player="bo"
+    assert alert.summary == (
+        '14 "purchase" events within 10 minutes, where about 1.1 in a row would be expected'
     )
-    alert = Judged(planted(table, 15, [0, 1, 1], player="bo", amount=90)).planted_alerts[-1]
-    texts = {each.feature: each.text for each in alert.reasons}
-    assert texts["pace"] == "3 purchases in 2 seconds, in unusually quick succession"
+    reason = alert.reasons[0]
+    assert (reason.feature, reason.actual, reason.typical) == ("pace", 14, 1.1)
+
+
+def test_a_newcomer_is_set_beside_everyone():
+    alert = last_alert([0], player="newcomer", amount=900)
+    assert alert.summary.startswith('Amount of 900 in "purchase"; players usually spend about ')
+    assert 5 < alert.reasons[0].typical < 11
 
 
 def test_a_large_amount_is_set_beside_the_players_own():
     (reason,) = last_alert([0], amount=800).reasons
     assert (reason.feature, reason.share, reason.actual) == ("amount", 1, 800)
     assert reason.typical == pytest.approx(8, rel=0.05)
-    assert reason.text.startswith("Purchase of 800; this player usually spends about ")
+    assert reason.text == 'Amount of 800 in "purchase"; this player usually spends about 8'
 
 
 def test_money_is_shown_in_the_events_own_currency():
@@ -72,12 +66,14 @@ def test_a_takeover_names_both_countries_and_the_spend():
 )
 def test_money_that_leaves_as_it_came_is_a_turnaround(way_out):
     texts = {each.feature: each.text for each in last_alert([0, 1], **way_out).reasons}
-    assert texts["turnaround"] == "39 taken out, after about 40 had just come in"
+    assert (
+        texts["turnaround"] == "39 left the account after at least 40 came in, all within 1 second"
+    )
 
 
 def test_a_type_never_seen_before_is_named():
     reason = last_alert([0], type="admin_grant").reasons[0]
-    assert (reason.feature, reason.actual, reason.typical) == ("type", "admin_grant", "purchase")
+    assert (reason.feature, reason.actual) == ("type", "admin_grant")
 
 
 def test_numeric_fields_share_the_blame_in_their_own_units():

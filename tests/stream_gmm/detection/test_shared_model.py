@@ -51,7 +51,8 @@ def test_merging_blends_what_two_workers_learned():
         judge(worker, [events_of(table | {"amount": table["amount"] * factor})])
 
     def size(engine):
-        return engine.model()["detector"]["coarse"]["statistics"]["means"].flat[0]
+        parts = engine.status().model.components
+        return sum(each.weight * np.log(each.means["amount"]) for each in parts)
 
     ours, theirs = map(size, workers)
     workers[0].merge(workers[1].model(), 0.25)

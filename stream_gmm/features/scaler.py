@@ -13,17 +13,17 @@ _LARGEST = 1e140
 _WINSORISED = 0.01
 
 
-class Frame(NamedTuple):
+class RobustScaler(NamedTuple):
     """Each field's centre and spread. Both are NaN until the field has had a value."""
 
     centre: Floats
     spread: Floats
 
     @classmethod
-    def of(cls, values: Floats) -> "Frame":
+    def of(cls, values: Floats) -> "RobustScaler":
         """The median of (fields, events), and the mean distance from it, leaving out the ends.
 
-        >>> Frame.of(np.array([[4.0, 5.0, 6.0] * 50 + [1e308, np.nan]])).centre
+        >>> RobustScaler.of(np.array([[4.0, 5.0, 6.0] * 50 + [1e308, np.nan]])).centre
         array([5.])
         """
         ranked = np.sort(values.clip(-_LARGEST, _LARGEST), axis=1)
@@ -36,12 +36,12 @@ class Frame(NamedTuple):
         # For a normal field, this factor makes the spread its standard deviation.
         return cls(centre[:, 0], 1.25 * distance / np.where(counts, counts, np.nan))
 
-    def towards(self, other: "Frame", share: float) -> "Frame":
+    def towards(self, other: "RobustScaler", share: float) -> "RobustScaler":
         """Move by a share of a bounded step. A field that had no spread yet takes the other's."""
         reach = 10 * self.spread
         moved = np.add(self, share * np.nan_to_num(np.subtract(other, self)).clip(-reach, reach))
         unsettled = ~(self.spread > 0) & (other.spread > 0) | np.isnan(self.centre)
-        return Frame(*np.where(unsettled, other, moved))
+        return RobustScaler(*np.where(unsettled, other, moved))
 
     def squash(self, values: Floats) -> Floats:
         """Of (fields, events)."""

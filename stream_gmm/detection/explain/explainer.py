@@ -1,0 +1,185 @@
+"""Gathers runs of scored events into verdicts, whose alerts are built when someone reads them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
+from functools import reduce
+from math import exp, isnan
+from typing import overload
+
+import numpy as np
+
+from ...columns.arrays import Ints, Keys, State
+from ...columns.keys import mixed
+from ...columns.texts import Texts
+from ...events.batch import EventBatch
+from ...events.roles import Role
+from ...features.signals import FIRST_LINK, Signal, link_fields
+from ...settings.events import EventSettings
+from ..alerts import Alert, AmountComponent, Reason, Shared
+from ..scoring import Scored
+from ..verdicts import Verdicts
+from .causes import Cause, Causes
+from .names import Names
+from .sentences import NOTHING_ALONE
+
+_MOST_REASONS = 5
+_LEAST_SHARE = 0.1
+"""Of the main reason's. Lesser ones are left out."""
+_NO_KEYS = np.empty(0, np.uint64)
+
+
+class Explainer:
+    def __init__(self, settings: EventSettings, signals: list[Signal]) -> None:
+        self._settings, self._links = settings, link_fields(settings)
+        self._features = [each.feature or each.name for each in signals]
+        self._names = {field: Names() for field in settings.categorical}
+        self._causes = Causes(settings, signals, self._names)
+
+    def note_names(self, batch: EventBatch) -> None:
+        for names, values in zip(self._names.values(), batch.categorical, strict=True):
+            names.note(values)
+
+    def verdicts(self, batch: EventBatch, runs: list[Scored]) -> Verdicts:
+        parts = [run.findings.decisions for run in runs]
+        decisions = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        flagged, p_value = decisions["flagged"].copy(), np.exp(-decisions["surprise"])
+        columns = batch, decisions["score"].copy(), p_value, flagged, decisions["drifted"]
+        if not flagged.any():
+            return Verdicts(*columns, (), _NO_KEYS, _NO_KEYS, _NO_KEYS, ())
+        rows = [part["flagged"].nonzero()[0] for part in parts]
+        places = [(run, row) for run, each in zip(runs, rows, strict=True) for row in each.tolist()]
+        main, ties, shared = map(np.concatenate, zip(*map(self._outline, runs, rows), strict=True))
+        ids, p_values = _alert_ids(batch, flagged.nonzero()[0]), p_value[flagged]
+
+        def alert(at: int) -> Alert:
+            return self._alert(*places[at], ids.item(at), p_values.item(at), ties.item(at))
+
+        features = [self._features[column] for column in main.tolist()]
+        return Verdicts(*columns, _Lazy(len(ids), alert), ids, ids, shared, features)
+
+    def _outline(self, run: Scored, rows: Ints) -> tuple[Ints, Ints, Keys]:
+        """Each alert's main signal, and the place and key of what ties its account to others.
+
+        A tie counts if it is half as strong as the main signal. Its place is among the links and
+        then the account itself, or -1.
+        """
+        surprises, batch = run.findings.surprises[rows], run.batch
+        values = (*batch.links, batch.counterparty)[: len(self._links)]
+        ties = np.zeros((len(rows), len(values) + 2))
+        ties[:, : len(values)] = surprises[:, FIRST_LINK::2]
+        if self._settings.counterparty and values:
+            ties[:, -2] = surprises[:, -1]  # The account is itself the hub.
+        if len(run.risks):
+            risks = run.risks[rows]
+            ties[np.arange(len(rows)), risks["field"]] += risks["nats"] * (risks["field"] >= 0)
+        ties[:, -1] = (surprises.max(axis=1) + 1) / 2
+        places = ties.argmax(axis=1)
+        keys = np.array(
+            [*(each.keys[rows] for each in (*values, batch.player)), 0 * places], np.uint64
+        )
+        shared = keys[places, np.arange(len(rows))]
+        return surprises.argmax(axis=1), np.where(shared, places, -1), shared
+
+    def _shared(self, batch: EventBatch, row: int, tie: int) -> Shared | None:
+        if tie < 0:
+            return None
+        values = *(*batch.links, batch.counterparty)[: len(self._links)], batch.player
+        return Shared(field=self._links[min(tie, len(self._links) - 1)], value=values[tie][row])
+
+    def _main_causes(self, run: Scored, row: int) -> list[Cause]:
+        causes = self._causes.of(run, row)[:_MOST_REASONS]
+        main = [each for each in causes if each.nats > max(_LEAST_SHARE * causes[0].nats, 0)]
+        return main or [Cause("amount", 1.0, 0.0, lambda: (None, None, NOTHING_ALONE))]
+
+    def _alert(self, run: Scored, row: int, key: int, p_value: float, tie: int) -> Alert:
+        causes = self._main_causes(run, row)
+        batch, settings, total = run.batch, self._settings, sum(each.nats for each in causes)
+        reasons = []
+        for feature, nats, signal, finding in causes:
+            actual, typical, text = finding()
+            figures = {"actual": actual, "typical": typical, "signal": signal}
+            reasons.append(Reason(feature=feature, share=nats / total, text=text, **figures))
+        time, role = batch.time.item(row), Role(batch.role[row])
+        return Alert(
+            alert_id=f"{key:016x}",
+            incident_id=f"{key:016x}",
+            event_id=batch.event_id[row] or None,
+            player_id=batch.player[row] or None,
+            timestamp=None if isnan(time) else datetime.fromtimestamp(time, UTC),
+            type=batch.type[row] or None,
+            amount=_number(batch.amount.item(row)),
+            currency=batch.currency[row] or None,
+            score=run.findings.decisions["score"].item(row),
+            p_value=p_value,
+            summary=reasons[0].text,
+            reasons=reasons,
+            partition=batch.partition.item(row),
+            offset=batch.offset.item(row),
+            dollars=_number(batch.dollars.item(row)),
+            role=role.name.lower() if role else None,
+            item=batch.item[row] or None,
+            quantity=_number(batch.quantity.item(row)),
+            counterparty=batch.counterparty[row] or None,
+            links=_present(settings.links, batch.links, row),
+            carry=_present(settings.carry, batch.carry, row),
+            expected=_expected(run, row),
+            shared=self._shared(batch, row, tie),
+        )
+
+    def state(self) -> State:
+        return {field: names.state() for field, names in self._names.items()}
+
+    def restore(self, state: State) -> None:
+        for field, names in self._names.items():
+            names.restore(state[field])
+
+
+class _Lazy(Sequence[Alert]):
+    def __init__(self, size: int, build: Callable[[int], Alert]) -> None:
+        self._places, self._build = range(size), build
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __iter__(self) -> Iterator[Alert]:
+        return map(self._build, self._places)
+
+    @overload
+    def __getitem__(self, index: int) -> Alert: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Alert]: ...
+    def __getitem__(self, index: int | slice) -> Alert | list[Alert]:
+        chosen = self._places[index]
+        return self._build(chosen) if isinstance(chosen, int) else list(map(self._build, chosen))
+
+
+def _number(value: float) -> float | None:
+    return value if abs(value) < np.inf else None
+
+
+def _present(fields: Sequence[str], columns: Sequence[Texts], row: int) -> dict[str, str]:
+    return {field: text for field, each in zip(fields, columns, strict=True) if (text := each[row])}
+
+
+def _expected(run: Scored, row: int) -> list[AmountComponent]:
+    masses, means, deviations = run.findings.expected[row].tolist()
+    units, total = run.events["units"].item(row), sum(masses)
+    return [
+        AmountComponent(
+            weight=round(mass / total, 4),
+            median=float(f"{exp(mean) * units:.4g}"),
+            log_deviation=round(deviation, 3),
+        )
+        for mean, mass, deviation in sorted(zip(means, masses, deviations, strict=True))
+        if mass > total / 10_000
+    ]
+
+
+def _alert_ids(events: EventBatch, places: Ints) -> Keys:
+    """From what a retry repeats; with no event id, from the event's content and its place."""
+    columns = events.time, events.amount, events.partition, events.offset
+    content = reduce(mixed, (column[places].view(np.uint64) for column in columns))
+    named = events.event_id.keys[places]
+    texts = events.player, events.type, events.currency, events.item
+    keys = [each.keys[places] for each in texts] + [events.role[places].view(np.uint64)]
+    return reduce(mixed, keys, np.where(named, named, content))

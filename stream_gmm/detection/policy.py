@@ -1,0 +1,70 @@
+"""Decides how much each event of a block counts in calibration, so that abuse does not set the bar.
+
+An account that is extreme again and again loses its weight, for its whole block, so that the
+first steps of its episode go too. When many accounts do so, the stream is under attack, and the
+tails are not believed at all. When a tenth of all accounts do so for days, the economy has changed.
+"""
+
+import numpy as np
+
+from ..columns.arrays import Floats, Ints, State
+from ..columns.index import KeyIndex
+from ..features.inputs import Stratum
+from ..features.parameters import (
+    ATTACK_SCORE,
+    ATTACK_SHARE,
+    BUSIEST_SHARE,
+    FEW_PLAYERS,
+    LASTING,
+)
+from .block import Judged
+
+_WIDESPREAD = 0.1
+_UNDER_ATTACK = np.array([1.0, 0.45, 0.45])
+"""For each stratum, how far an attack overrides its tails. Honest play has the heavier ones."""
+
+
+class LearningPolicy:
+    def __init__(self) -> None:
+        self._attackers, self._events = np.zeros((2, len(Stratum)))
+        self._widespread_since = 0.0
+
+    def weights(self, block: Judged, players: int) -> Floats:
+        """With a mean of 1. `players` is how many are known."""
+        accounts = KeyIndex(len(block)).add(block.player)
+        events = np.bincount(accounts)
+        trust = np.ones(len(events))
+        doubted = np.flatnonzero(block.trust < 1)
+        np.minimum.at(trust, accounts[doubted], block.trust[doubted])
+        now = float(np.median(block.time))
+        if np.mean(trust < 1) < _WIDESPREAD or not self._widespread_since:
+            self._widespread_since = now
+        if abs(now - self._widespread_since) > LASTING:
+            trust[:], self._attackers[:] = 1, 0
+        trust = np.maximum(trust, min(1, (FEW_PLAYERS / max(players, 1)) ** 2))
+        weights = (trust * np.minimum(1, max(BUSIEST_SHARE * len(block), 5) / events))[accounts]
+        return np.asarray(weights / weights.mean())
+
+    def count_attackers(self, block: Judged, kept: Floats) -> None:
+        high = block.signals[:, -1] > ATTACK_SCORE
+        strata: Ints = block.stratum[high]
+        counts = (np.unique_counts(block.player[high][strata == each]).counts for each in Stratum)
+        found = [np.count_nonzero(each > 1) for each in counts]
+        self._attackers = kept * self._attackers + found
+        self._events = kept * self._events + np.bincount(block.stratum, minlength=len(Stratum))
+
+    @property
+    def attack(self) -> Floats:
+        """From 0 to 1 for each stratum. A few accounts in a young stream are no attack."""
+        shares = self._attackers / (self._events + 4 / ATTACK_SHARE)
+        return np.asarray(np.clip(shares / ATTACK_SHARE - 1, 0, 1) * _UNDER_ATTACK)
+
+    def model(self) -> State:
+        counts = {"attackers": self._attackers.copy(), "events": self._events.copy()}
+        return counts | {"widespread_since": self._widespread_since}
+
+    def merge(self, model: State, share: float) -> None:
+        self._attackers = (1 - share) * self._attackers + share * model["attackers"]
+        self._events = (1 - share) * self._events + share * model["events"]
+        if share == 1:
+            self._widespread_since = model["widespread_since"]

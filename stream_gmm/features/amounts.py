@@ -1,0 +1,195 @@
+"""How unlikely an amount is, given its flow, its player and its item.
+
+Each flow has three mixtures: over its log amounts, over their distances from the players'
+baselines, and over its log prices' distances from the items' baselines. A signal is the surprise
+of a tail of one of them, so it needs no scale set by hand.
+"""
+
+from math import sqrt
+
+import numpy as np
+
+from ..columns.arrays import Floats, Record
+from ..columns.compiled import compiled
+from ..mixture import univariate
+from .baselines import follow, shrunk
+from .parameters import (
+    CROWD,
+    CROWD_MEMORY,
+    FLOW_MEMORY,
+    GROSS,
+    ITEM_MEMORY,
+    LASTING,
+    NARROWEST,
+    OUTLIER,
+    OUTLIER_WEIGHT,
+    PLAYER_MEMORY,
+    SESSION,
+)
+from .signals import NEW_FLOW, ODD_AMOUNT, OFF_PRICE, OVER_HABIT, OVER_RECORD, OVERSPEND, UNDERSPEND
+
+_ENOUGH = 10.0
+"""A mixture or an item with less weight than this has no say."""
+_YOUNG = 300
+"""A flow with fewer events than this may not have shown all its price points yet."""
+_LEAN_KEPT = 0.85
+"""Of the session's lean, at each event."""
+
+
+@compiled
+def score(
+    event: Record, flow: Record, item: Record, habit: Record, signals: Floats, facts: Record
+) -> None:
+    x, personal = event.log_amount, habit.baseline.weight > 0
+    signals[NEW_FLOW], facts.flow_events = (12.0 if flow.events < 2 else 0.0), flow.events
+    facts.personal = personal
+    facts.usual_amount = habit.baseline.example if personal else flow.baseline.example
+    facts.usual_price = item.baseline.example
+    if x == x and flow.amounts.total > _ENOUGH:
+        is_record = not personal or x > habit.record + NARROWEST / 2
+        signals[OVER_RECORD] = univariate.tail_surprise(flow.amounts, x, 1.0) if is_record else 0.0
+        below, above, distance = univariate.neighbours(flow.amounts, x)
+        signals[ODD_AMOUNT] = distance if above - below < np.inf else 0.0
+        facts.amount_below, facts.amount_above = below, above
+        if personal and flow.habits.total > _ENOUGH:
+            residual = _habit_residual(x, flow, habit)
+            signals[OVER_HABIT] = univariate.tail_surprise(flow.habits, residual, 1.0)
+    if event.log_price == event.log_price and item.baseline.weight and flow.prices.total > _ENOUGH:
+        residual = _price_residual(event.log_price, item, habit)
+        signals[OFF_PRICE] = univariate.tail_surprise(flow.prices, residual, np.sign(residual))
+    _score_session(event, flow, habit, signals, facts)
+
+
+@compiled
+def _score_session(
+    event: Record, flow: Record, habit: Record, signals: Floats, facts: Record
+) -> None:
+    events, x = habit.run_events[SESSION], event.log_amount
+    if events <= 1:
+        habit.lean = habit.session_amount = 0
+    habit.session_amount += event.amount
+    facts.session_amount, facts.session_events = habit.session_amount, events
+    facts.session_seconds = habit.run_seconds[SESSION]
+    if x == x and flow.amounts.total > _ENOUGH:
+        z = (x - habit_centre(flow, habit)) / (flow.baseline.deviation + 3 * NARROWEST)
+        habit.lean = _LEAN_KEPT * habit.lean + z
+        lean = 2 * habit.lean / sqrt(min(max(events, 1), 1 / (1 - _LEAN_KEPT**2)))
+        signals[OVERSPEND] = max(lean, 0) if events > 1 else 0.0
+        signals[UNDERSPEND] = max(-lean, 0) if events > 2 else 0.0
+
+
+@compiled
+def habit_centre(flow: Record, habit: Record) -> float:
+    return shrunk(habit.baseline.centre, habit.baseline.weight, flow.baseline.centre)
+
+
+@compiled
+def habit_scale(habit: Record) -> float:
+    """A player who is little known, or whose amounts vary, is given more room."""
+    return sqrt(1 + 1 / (habit.baseline.weight + 1) + 0.7 * habit.baseline.deviation**2)
+
+
+@compiled
+def price_centre(item: Record, habit: Record) -> float:
+    return float(item.baseline.centre + habit.premium)
+
+
+@compiled
+def price_scale(item: Record) -> float:
+    return sqrt(1 + 0.5 / (item.baseline.weight + 1) + 0.1 * item.baseline.deviation**2)
+
+
+@compiled
+def _habit_residual(x: float, flow: Record, habit: Record) -> float:
+    return (x - habit_centre(flow, habit)) / habit_scale(habit)
+
+
+@compiled
+def _price_residual(price: float, item: Record, habit: Record) -> float:
+    return (price - price_centre(item, habit)) / price_scale(item)
+
+
+@compiled
+def is_gross(event: Record, flow: Record, item: Record) -> bool:
+    """Whether the amount is many times the item's price, or far beyond all of the flow's."""
+    if item.baseline.weight and event.log_price == event.log_price:
+        return bool(abs(event.log_price - item.baseline.centre) > GROSS)
+    x = event.log_amount
+    below, above, _ = univariate.neighbours(flow.amounts, x)
+    return bool(above - below == np.inf and min(x - below, above - x) > 0.7 * GROSS)
+
+
+@compiled
+def is_outlier(event: Record, flow: Record, item: Record, trust: float, signals: Floats) -> bool:
+    """Decide whether the amount is kept out of the model. If a crowd excuses it, clear its signals.
+
+    A sale or a launch is odd for all who take part in it. So is an exploit, but by far more.
+    """
+    most = 0.0
+    for signal in (OVER_HABIT, OVER_RECORD, OFF_PRICE, ODD_AMOUNT):
+        most = signals[signal] if signals[signal] > most else most
+    if event.may_learn:
+        item.crowd *= 1 - 1 / CROWD_MEMORY
+    # In a flow whose prices vary widely, even a gross one may have little surprise.
+    doubtful = item.baseline.weight > _ENOUGH and signals[OFF_PRICE] > OUTLIER / 2
+    if most < OUTLIER and not (doubtful and is_gross(event, flow, item)):
+        return False
+    if not event.may_learn:
+        return True
+    if item.crowd < 1:
+        item.since = event.time
+    if np.uint32(event.player) != item.last_player or not event.player:
+        item.crowd, item.last_player = item.crowd + trust, np.uint32(event.player)
+    has_lasted = abs(event.time - item.since) > LASTING or flow.events < _YOUNG
+    if item.crowd < CROWD:
+        return True
+    if is_gross(event, flow, item) and not has_lasted:
+        # Each use of an exploit tells on the rest.
+        signals[OFF_PRICE] += 1 * (item.crowd - CROWD)
+        return True
+    for signal in (OVER_HABIT, OVER_RECORD, OFF_PRICE, ODD_AMOUNT, OVERSPEND, UNDERSPEND):
+        signals[signal] = np.nan
+    return False
+
+
+@compiled
+def learn(
+    event: Record,
+    flow: Record,
+    item: Record,
+    habit: Record,
+    weights: tuple[float, float, float],
+    outlier: bool,
+) -> None:
+    """The event has a weight for the item, one for the flow and one for the player's habit."""
+    (trusted, busy, own), x, price = weights, event.log_amount, event.log_price
+    shared = busy * _outlier_weight(event, flow, item) if outlier else busy
+    if price == price:
+        if item.baseline.weight and (item.crowd < CROWD or not is_gross(event, flow, item)):
+            residual, weight = _price_residual(price, item, habit), busy * (0.5 if outlier else 1.0)
+            univariate.learn(flow.prices, residual, weight, NARROWEST, FLOW_MEMORY)
+        if not outlier and item.baseline.weight > 3:
+            premium = price - item.baseline.centre
+            habit.premium += own / (habit.baseline.weight + 5) * (premium - habit.premium)
+        if shared:
+            follow(item.baseline, price, trusted, ITEM_MEMORY, NARROWEST * 2)
+    if x != x:
+        return
+    if habit.baseline.weight and not outlier:
+        residual = _habit_residual(x, flow, habit)
+        univariate.learn(flow.habits, residual, shared, NARROWEST, FLOW_MEMORY)
+    if shared:
+        univariate.learn(flow.amounts, x, shared, NARROWEST, FLOW_MEMORY)
+        follow(flow.baseline, x, shared, FLOW_MEMORY / 5, GROSS)
+    if not habit.baseline.weight:
+        habit.record = flow.baseline.centre
+    habit.record += own * (x - habit.record if x > habit.record else -NARROWEST / 20)
+    follow(habit.baseline, x, own, PLAYER_MEMORY, GROSS)
+
+
+@compiled
+def _outlier_weight(event: Record, flow: Record, item: Record) -> float:
+    """Scattered outliers may be a rare price point. A crowd of gross ones is an exploit."""
+    if flow.events < _YOUNG or not is_gross(event, flow, item):
+        return 0.5
+    return OUTLIER_WEIGHT if item.crowd < CROWD else 0.0

@@ -1,0 +1,100 @@
+"""The flows, items, habits and players whose records the kernels read and update."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..columns.arrays import Ints, Keys, Rows, State
+from ..columns.compiled import compiled
+from ..columns.index import NOWHERE
+from ..columns.keys import belong_to
+from ..mixture import univariate
+from ..settings import Settings
+from .inputs import Inputs
+from .parameters import NARROWEST
+from .players import PlayerTable
+from .records import FLOW, HABIT, ITEM, PLAYER
+from .table import KeyedTable, Lookup, copies
+
+MAX_FLOWS, MAX_ITEMS, HABITS_A_PLAYER = 4096, 500_000, 4
+_SHARED_FLOWS, _SHARED_ITEMS = 128, 4096
+"""The model has the most recently used of each, so that it fits in a Kafka record."""
+
+
+class Lookups(NamedTuple):
+    flows: Lookup
+    items: Lookup
+    habits: Lookup
+    players: Lookup
+
+
+class Contexts:
+    def __init__(self, settings: Settings, table: PlayerTable) -> None:
+        self._table, self._has_players = table, bool(settings.events.player)
+        self.flows, self._items = KeyedTable(FLOW, MAX_FLOWS), KeyedTable(ITEM, MAX_ITEMS)
+        self._habits = KeyedTable(HABIT, HABITS_A_PLAYER * settings.players.max_players)
+        table.add_column("activity", PLAYER)
+
+    def look_up(self, inputs: Inputs, rows: Ints, learn: bool) -> Lookups:
+        """Where there are no players, each event is a newcomer's."""
+        personal, players = learn and self._has_players, self._table["activity"]
+        return Lookups(
+            self.flows.look_up(inputs.flow, learn),
+            self._items.look_up(inputs.item, learn),
+            self._habits.look_up(inputs.habit, personal),
+            Lookup(players, rows) if personal else copies(players, rows),
+        )
+
+    def end_block(self) -> None:
+        for table in (self.flows, self._items, self._habits):
+            table.end_block()
+
+    def forget(self, players: Keys) -> None:
+        self._habits.keep(~belong_to(self._habits.keys, players))
+
+    def model(self) -> State:
+        return {"flows": self.flows.state(_SHARED_FLOWS), "items": self._items.state(_SHARED_ITEMS)}
+
+    def adopt(self, model: State) -> None:
+        self.flows.absorb(model["flows"])
+        self._items.absorb(model["items"])
+
+    def merge(self, model: State, share: float) -> None:
+        """Flows are blended. Of an item's two baselines, the better founded is kept."""
+        flows, items = model["flows"], model["items"]
+        _blend(self.flows.records, self.flows.find(flows["keys"]), flows["records"], share)
+        self.flows.absorb(flows, self.flows.lacks(flows["keys"]))
+        ours = self._items.look_up(items["keys"], learn=False).records["baseline"]["weight"]
+        self._items.absorb(
+            items, items["records"]["baseline"]["weight"] * share > ours * (1 - share)
+        )
+
+    def state(self) -> State:
+        tables = {"flows": self.flows, "items": self._items, "habits": self._habits}
+        return {name: table.state() for name, table in tables.items()}
+
+    def restore(self, state: State) -> None:
+        """Take the flows and items that the model had no room for."""
+        for table, saved in ((self.flows, state["flows"]), (self._items, state["items"])):
+            table.absorb(saved, table.lacks(saved["keys"]))
+
+    def absorb(self, state: State, taken: Keys, left: Keys) -> None:
+        """Habits may outlive their players' rows. Those go to whoever lacks them."""
+        keys = state["habits"]["keys"]
+        chosen = ~belong_to(keys, left)
+        if len(self._habits):
+            chosen &= self._habits.lacks(keys) | belong_to(keys, taken)
+        self._habits.absorb(state["habits"], chosen)
+
+
+@compiled
+def _blend(flows: Rows, rows: Ints, others: Rows, share: float) -> None:
+    for i, other in enumerate(others):
+        if rows[i] == NOWHERE:
+            continue
+        flow = flows[rows[i]]
+        univariate.blend(flow.amounts, other.amounts, share, NARROWEST)
+        univariate.blend(flow.habits, other.habits, share, NARROWEST)
+        univariate.blend(flow.prices, other.prices, share, NARROWEST)
+        flow.baseline.centre += share * (other.baseline.centre - flow.baseline.centre)
+        flow.events = np.maximum(flow.events, other.events)

@@ -1,0 +1,183 @@
+"""Accounts that share a card, a device or a trading partner, and accounts with many of those.
+
+Accounts and a field's values are the two sides of a graph. A cafe's device gains accounts all the
+time, while a ring's gains them in a rush, or is young and has many already. So each node's recent
+gains are set beside its own past, and calibration learns how many are ordinary for the field.
+
+Only a new edge changes the graph. Edges are few beside events, so workers can tell each other all.
+"""
+
+from math import exp, expm1, log, log1p
+
+import numpy as np
+
+from ..columns.arrays import Bools, Floats, Ints, Keys, Record, Rows, State
+from ..columns.compiled import AHEAD, compiled, prefetch
+from ..columns.keys import all_owned, belong_to
+from ..columns.texts import Texts
+from ..events.batch import EventBatch
+from ..settings import Settings
+from .parameters import LARGEST_BLOCK, LINK_HISTORY, LINK_MEMORY
+from .players import PlayerTable
+from .signals import FIRST_LINK, link_fields
+from .table import KeyedTable, Lookup, copies, record
+
+NODE = record(first=np.float64, last=np.float64, degree=np.float32, recent=np.float32)
+_EDGE = record(of_value=np.bool_, of_account=np.bool_)
+"""Whether each end has counted it. The account's end is counted by the account's own worker."""
+NEW_EDGE = record(edge=np.uint64, value=np.uint64, time=np.float64)
+DEGREES = record(
+    accounts=np.float32,
+    accounts_seconds=np.float32,
+    values=np.float32,
+    values_seconds=np.float32,
+)
+"""Of an event's value and of its account, and how long each has taken to gain them."""
+
+
+class Links:
+    def __init__(self, settings: Settings, table: PlayerTable) -> None:
+        self._table, self.fields = table, link_fields(settings.events)
+        most = settings.players.max_players
+        self._values = {field: KeyedTable(NODE, max(most, 1000)) for field in self.fields}
+        self._edges = {field: KeyedTable(_EDGE, max(2 * most, 1000)) for field in self.fields}
+        self._origins: dict[str, float] = {}
+        """When each field first had a value."""
+        self._news: dict[str, list[Rows]] | None = None
+        for field in self.fields:
+            table.add_column(f"links:{field}", NODE)
+
+    def columns(self, batch: EventBatch) -> tuple[Texts, ...]:
+        return (*batch.links, batch.counterparty)[: len(self.fields)]
+
+    def score(
+        self, batch: EventBatch, events: Rows, rows: Ints, signals: Floats, learn: bool
+    ) -> Rows:
+        """Give each event's `DEGREES` in each field."""
+        degrees = np.zeros((len(self.fields), len(rows)), DEGREES)
+        for place, (field, texts) in enumerate(zip(self.fields, self.columns(batch), strict=True)):
+            if not texts.buffer or not len(at := texts.keys.nonzero()[0]):
+                continue
+            keys, origin = texts.keys[at], self._origins.get(field, events["time"].item(at[0]))
+            if learn:
+                self._origins[field] = origin
+            edge_keys, nodes = all_owned(batch.player.keys[at], keys), self._table[f"links:{field}"]
+            edges, values = self._edges[field], self._values[field]
+            ends = (
+                edges.look_up(edge_keys, learn),
+                values.look_up(keys, learn),
+                Lookup(nodes, rows[at]) if learn else copies(nodes, rows[at]),
+            )
+            new = _score(events, at, ends, origin, signals, FIRST_LINK + 2 * place, degrees[place])
+            if learn and self._news is not None and new.any():
+                news = np.empty(np.count_nonzero(new), NEW_EDGE)
+                news["edge"], news["value"] = edge_keys[new], keys[new]
+                news["time"] = events["time"][at[new]]
+                self._news.setdefault(field, []).append(news)
+        return degrees.T
+
+    def news(self) -> dict[str, Rows]:
+        """By field, each `NEW_EDGE` since the last call. None is kept before the first call."""
+        news, self._news = self._news or {}, {}
+        return {field: np.concatenate(parts) for field, parts in news.items()}
+
+    def hear(self, field: str, news: Rows) -> None:
+        """Take in another worker's edges. Hearing one again changes nothing."""
+        for start in range(0, len(news) * (field in self.fields), LARGEST_BLOCK):
+            part = news[start : start + LARGEST_BLOCK]
+            edges = self._edges[field].look_up(part["edge"].copy())
+            _hear(part["time"].copy(), edges, self._values[field].look_up(part["value"].copy()))
+
+    def end_block(self) -> None:
+        for table in (*self._values.values(), *self._edges.values()):
+            table.end_block()
+
+    def forget(self, players: Keys) -> None:
+        for field in self.fields:
+            edges, values = self._edges[field], self._values[field]
+            edges.keep(~belong_to(edges.keys, players))
+            values.keep(~np.isin(values.keys, players))
+
+    def model(self) -> State:
+        return dict(self._origins)
+
+    def merge(self, model: State) -> None:
+        for field in model.keys() & set(self.fields):
+            self._origins[field] = min(model[field], self._origins.get(field, np.inf))
+
+    def state(self) -> State:
+        return {
+            field: {"values": self._values[field].state(), "edges": self._edges[field].state()}
+            for field in self.fields
+        }
+
+    def absorb(self, state: State, players: Keys) -> None:
+        """Every worker needs the whole graph. `state` has the last word on these players."""
+        for field in state.keys() & set(self.fields):
+            values, edges = state[field]["values"], state[field]["edges"]
+            self._values[field].absorb(values, self._values[field].lacks(values["keys"]))
+            theirs = belong_to(edges["keys"], players) | self._edges[field].lacks(edges["keys"])
+            self._edges[field].absorb(edges, theirs)
+
+
+@compiled
+def _score(
+    events: Rows,
+    places: Ints,
+    ends: tuple[Lookup, Lookup, Lookup],
+    origin: float,
+    signals: Floats,
+    column: int,
+    degrees: Rows,
+) -> Bools:
+    (edges, edge_rows), (values, value_rows), (accounts, account_rows) = ends
+    new = np.zeros(len(places), np.bool_)
+    for j, i in enumerate(places):
+        soon = min(j + AHEAD, len(places) - 1)
+        prefetch(values, value_rows[soon])
+        prefetch(accounts, account_rows[soon])
+        edge, value, account = edges[edge_rows[j]], values[value_rows[j]], accounts[account_rows[j]]
+        time, found = events[i].time, degrees[i]
+        if not edge.of_account:
+            edge.of_account = new[j] = True
+            _join(account, time)
+        if not edge.of_value:
+            edge.of_value = True
+            _join(value, time)
+        signals[i, column] = _surprise(value, time, origin)
+        signals[i, column + 1] = _surprise(account, time, origin)
+        found.accounts, found.accounts_seconds = value.degree, max(time, value.last) - value.first
+        found.values, found.values_seconds = account.degree, max(time, account.last) - account.first
+    return new
+
+
+@compiled
+def _hear(times: Floats, edges: Lookup, values: Lookup) -> None:
+    for i, time in enumerate(times):
+        edge = edges.records[edges.rows[i]]
+        if not edge.of_value:
+            edge.of_value = True
+            _join(values.records[values.rows[i]], time)
+
+
+@compiled
+def _join(node: Record, time: float) -> None:
+    """The first edge is no news, and is not among the recent ones."""
+    if node.degree:
+        node.recent = node.recent * exp(-abs(time - node.last) / LINK_MEMORY) + 1
+    node.first = min(node.first, time) if node.degree else time
+    node.degree, node.last = node.degree + 1, time
+
+
+@compiled
+def _surprise(node: Record, time: float, origin: float) -> float:
+    if node.degree < 2:
+        return 0.0
+    recent = node.recent * exp(-abs(time - node.last) / LINK_MEMORY)
+    age = abs(time - node.first)
+    # Had its edges come evenly over all the time that it could have been seen, so many would be
+    # recent. The surge is the log-likelihood ratio of a Poisson count against that.
+    watched = max(min(abs(time - origin), LINK_HISTORY), age, 1.0) / LINK_MEMORY
+    expected = (node.degree - 1) * -expm1(-watched) / watched
+    surge = recent * log(recent / expected) - recent + expected if recent > expected else 0.0
+    return 8 * log1p(surge / 4) + 3.3 * log1p(recent) * exp(-age / LINK_MEMORY)

@@ -1,0 +1,85 @@
+"""The detector's constants, each with its reason. One set serves all data.
+
+A surprise is minus the natural logarithm of a probability, in nats: 6.9 is one in a thousand.
+"""
+
+from math import log
+from typing import NamedTuple
+
+from ..events.durations import DAY, HOUR, MINUTE
+
+# Learning.
+
+LARGEST_BLOCK = 16_384
+"""Calibrations are brought up to date after at most this many events. It costs a millisecond."""
+LASTING = 3 * DAY
+"""A gross change that many players keep up for this long is the new normal, not an exploit."""
+PRIOR_EVENTS = 2.0
+"""A newcomer has everyone's habits, held as firmly as this many events or runs of their own."""
+PLAYER_MEMORY = 30.0
+"""In events or runs. It is short, since players level up and change their ways."""
+ITEM_MEMORY = 100.0
+"""In events. A price settles quickly, and follows a slow inflation."""
+FLOW_MEMORY = 5000.0
+"""In events: enough to know a tail of one in a thousand."""
+CALIBRATION_MEMORY = 100_000.0
+"""In events: enough to hold a hundred alerts at the default rate."""
+BUSIEST_SHARE = 0.02
+"""No account has more weight than this in a block, however many events it sends."""
+OUTLIER_WEIGHT = 0.05
+"""What an outlier counts for in its player's habits. Repeating it must not make it normal."""
+
+# Amounts. Distances are between natural logarithms.
+
+NARROWEST = 0.1
+"""No component is narrower than this, so that a rounded rate or a small tax is no surprise."""
+OUTLIER = 8.0
+"""An amount with more surprise than this is left out of what everyone shares."""
+CROWD, CROWD_MEMORY = 3.6, 40.0
+"""Four outliers by different players among an item's last forty events are a sale or a launch."""
+GROSS = log(5.2)
+"""A crowd does not excuse an amount this far off: shops give up to 80%, and exploits more."""
+
+# Timing.
+
+
+class Run(NamedTuple):
+    """A player's events in one flow, with at most `gap` seconds from each to the next."""
+
+    gap: float
+    confidence: float
+    """How well a usual length predicts the next. Players differ most in how much they do a day."""
+    weight: float
+
+
+RUNS = (
+    Run(20.0, 20.0, 1.5),
+    Run(3.0 * MINUTE, 10.0, 0.67),
+    Run(30.0 * MINUTE, 2.0, 0.6),
+    Run(1.0 * DAY, 1.5, 1.2),
+)
+SESSION, DAILY = 2, 3
+"""Their places in `RUNS`."""
+SLEEP, WAKING = 3 * HOUR, 20 * HOUR
+"""People pause this long at least once in that long."""
+STEADY = 0.2
+"""Gaps are steady if their difference is below this share of their sum. Chance gives 0.5."""
+NEW_FOR = 2 * HOUR
+"""A country or a device stays new to a player for about a session."""
+MONEY_OUT_MEMORY = 12 * HOUR
+"""Refunds and withdrawals further apart than this have little to do with each other."""
+LINK_MEMORY, LINK_HISTORY = 3 * DAY, 30 * DAY
+"""Accounts that joined a card or a device within the first are set beside those in the second."""
+
+# Combining and flagging.
+
+SUSPICION, MOST_SUSPICION = 0.3, 4.5
+"""This share of an account's recent scores is added to its next, up to so many nats."""
+STRIKE, CONVICTION = 8.0, 12.0
+"""Each event with this final surprise lowers its account's weight, and one with that ends it."""
+FEW_PLAYERS = 30.0
+"""Among so few, one account's ways are the stream's ways, and no account loses its weight."""
+ATTACK_SCORE, ATTACK_SHARE = 11.0, 0.0012
+"""A stream is under attack when more accounts than this, for each event, keep passing that."""
+ABUSE_RISK, RISK_MEMORY = 12.0, 14 * DAY
+"""Confirmed abuse adds up to this many nats to what it touched, fading over that time."""
