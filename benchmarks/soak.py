@@ -29,8 +29,9 @@ def resident_megabytes():
 def soak(settings, store, events):
     """Decode and judge JSON from another process, with a snapshot after each stage."""
     players = settings.players.max_players
-    simulate = [COMMAND, "simulate", "--seed=7", f"--players={players // 2}"]
-    simulate.append(f"--days={events // players + 1}")
+    days = int(events / (0.4 * players)) + 1
+    simulate = [COMMAND, "simulate", "--seed=7", f"--players={players}", f"--days={days}"]
+    simulate.append("--payments-only")  # They are rarer, so the run spans months and evicts.
     engine, lineage = Engine(settings), Lineage.after([], settings, settings.kafka.topic)
     rows = []
     with subprocess.Popen(simulate, stdout=subprocess.PIPE) as simulator:
