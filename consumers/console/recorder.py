@@ -17,6 +17,7 @@ from stream_gmm.settings import Settings
 from .store.database import Database, connect, prepare, set_fact, transaction
 from .store.forecasts import replace_forecasts
 from .store.retention import clear
+from .store.verdicts import deliver
 from .store.writing import write_alerts, write_events, write_incidents
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -56,14 +57,16 @@ class Recorder:
 
 
 class LiveRecorder(Recorder):
-    """For a stream with no end, and a console that is open meanwhile."""
+    """For a stream with no end, whose engine is given the verdicts of a console that is open."""
 
     def __init__(self, db: Database, engine: Engine, settings: Settings) -> None:
         super().__init__(db, engine, settings)
         self._next_forecast = 0.0
+        set_fact(db, "verdicts_are_sent", True)
 
     def __call__(self, outcome: Outcome) -> None:
         super().__call__(outcome)
+        deliver(self._db, self._engine.apply_feedback)
         if time.monotonic() >= self._next_forecast and not self._engine.segments.obstacle:
             self._forecast()
             self._next_forecast = time.monotonic() + _FORECAST_SECONDS

@@ -61,11 +61,7 @@ def _month(settings: Settings, path: Path) -> None:
     engine, backtest = Engine(settings), Backtest()
     summary = Summary(backtest)
     with report_file(path, engine, settings, "a simulated month", backtest) as report:
-        pump(
-            chain((each for each, _ in Economy(days=_DAYS).batches()), [None]),
-            engine,
-            [backtest, summary, report],
-        )
+        pump(chain(_events(_DAYS), [None]), engine, [backtest, summary, report])
     print("A simulated month of a game's economy. The engine never sees which events are abuse.")
     print(f"\n{summary.as_text(engine.status(thorough=True))}\n\nThe full report is in {path}")
 

@@ -2,9 +2,13 @@ from datetime import UTC, datetime
 
 import pytest
 
+from stream_gmm import Engine, Settings
+from stream_gmm.consumers.console.recorder import LiveRecorder, replay_store
 from stream_gmm.consumers.console.store.database import connect
 from stream_gmm.consumers.console.store.verdicts import deliver, undelivered
+from stream_gmm.consumers.loop import pump
 from stream_gmm.detection.feedback import Feedback
+from stream_gmm.simulation import Economy
 from support.console import Console, at, make_alert, make_incident
 
 MESSAGES = [
@@ -109,6 +113,26 @@ def test_a_verdict_does_not_spread_to_the_ring_that_its_incident_joins(console):
     assert {each.player_id for each in exported(console)} == {"ann"}
     console.judge("i", "abuse")
     assert [each.player_id for each in exported(console)[2:]] == ["bob", "ann", "ann"]
+
+
+def test_in_the_live_demo_a_verdict_of_abuse_takes_the_purchases_out_of_the_players_spend(tmp_path):
+    console, settings = Console(tmp_path / "live.db"), Settings()
+    engine, batches = Engine(settings), Economy(players=2000, days=6, abuse=0.03).batches()
+
+    def spend(player):
+        return engine.segments.outlook(engine.segments.find([player])).spend.item()
+
+    with replay_store(console.path, "a test") as db:
+        recorder = LiveRecorder(db, engine, settings)
+        pump((decoded for decoded, _ in batches), engine, [recorder])
+        incidents = console.get("/incidents", kind="player")["incidents"]["items"]
+        theft = next(each for each in incidents if each["money"][0]["money_in"])
+        before = spend(player := theft["player_ids"][0])
+        console.judge(theft["incident_id"], "abuse")
+        assert console.get("/status")["undelivered_verdicts"] == 1
+        pump([None], engine, [recorder])
+    assert console.get("/status")["undelivered_verdicts"] == 0
+    assert spend(player) < before - theft["at_stake"] / 2
 
 
 def test_a_chargeback_from_elsewhere_shows_on_the_players_page(console):
