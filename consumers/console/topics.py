@@ -18,7 +18,7 @@ from stream_gmm.settings.kafka import KafkaSettings
 from ..kafka import client_for
 from ..kafka.client import Admin, BrokerError, Message, Offsets, Topic
 from ..kafka.following import Follower
-from ..kafka.topics import bounds_of, create_if_missing, existing
+from ..kafka.topics import KEPT_FOR_EVER, bounds_of, create_if_missing, existing
 from .store.database import Database, fact, set_fact, transaction
 from .store.verdicts import deliver, undelivered
 
@@ -48,7 +48,7 @@ def follow(
         if name == kafka.topic and settings.schemas.registry_url:
             reader.read_schema_headers()
         if name == kafka.feedback_topic:
-            create_if_missing(admin, name)
+            create_if_missing(admin, name, 1, KEPT_FOR_EVER)
         topic = existing(admin, name)
         start = _stored_offsets(db, topic) or _first_offsets(admin, topic, days)
         follower, measured = Follower(admin, reader, name, start), 0.0

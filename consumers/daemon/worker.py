@@ -21,10 +21,12 @@ from .assignment import Assignment, Task
 from .checkpointer import Checkpointer
 from .committer import Committer
 from .connections import Connections
+from .feedback_topic import FeedbackTopic
 from .health import Health, Trouble
 from .incident_topic import IncidentTopic
 from .intake import Intake
 from .lag_monitor import LagMonitor
+from .link_topic import LinkTopic
 from .model_sync import ModelSync
 from .model_topic import ModelTopic
 from .outbox import Outbox
@@ -66,6 +68,8 @@ class Worker:
         self._intake = Intake(settings, kafka, self._lag_monitor, self._model_sync, sinks, health)
         self._tasks: list[Task] = [
             self._model_sync.tend,
+            FeedbackTopic(settings.kafka, side_topics),
+            LinkTopic(settings.kafka, side_topics, lambda: self._lag_monitor.topic.partitions),
             self._intake.release,
             self._checkpoint,
             self._progress.tell,

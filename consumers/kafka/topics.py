@@ -21,6 +21,10 @@ class Bounds(NamedTuple):
     end: int
 
 
+KEPT_FOR_EVER = {"retention.ms": "-1"}
+"""For feedback: verdicts are few, and the console is rebuilt from them."""
+
+
 def input_topic(admin: Admin, settings: KafkaSettings) -> Topic:
     topic = admin.describe(settings.topic)
     if topic is None:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, StringConstraints
+from pydantic import AfterValidator, BaseModel, StringConstraints, ValidationError
 
 from .alerts import Alert
 
@@ -59,3 +59,9 @@ class Feedback(
             note=note,
             features={reason.feature: reason.signal for reason in alert.reasons},
         )
+
+
+def complaint(error: ValidationError) -> str:
+    """What is wrong with a record, without its values."""
+    first = error.errors()[0]
+    return ": ".join([*map(str, first["loc"]), first["msg"]])

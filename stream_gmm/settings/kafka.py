@@ -96,6 +96,11 @@ class KafkaSettings(Section):
         """Where the group's workers exchange their models."""
         return re.sub(r"[^\w.-]", "_", self.group, flags=re.ASCII) + ".models"
 
+    @property
+    def link_topic(self) -> str:
+        """Where they tell each other which accounts share what."""
+        return self.model_topic.removesuffix("models") + "links"
+
     @field_validator("bootstrap_servers")
     @classmethod
     def _check_servers(cls, servers: str) -> str:
@@ -158,8 +163,9 @@ class KafkaSettings(Section):
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         keys = ["topic", "alerts_topic", "dead_letter_topic", "incidents_topic", "feedback_topic"]
-        if len({self.model_topic, *(getattr(self, key) for key in keys)}) <= len(keys):
-            raise ValueError(f"{', '.join(keys)} and {self.model_topic} must all differ")
+        own = self.model_topic, self.link_topic
+        if len({*own, *(getattr(self, key) for key in keys)}) < len(own) + len(keys):
+            raise ValueError(f"{', '.join(keys)}, {' and '.join(own)} must all differ")
         files = self.ssl_ca_file, self.ssl_certificate_file, self.ssl_key_file
         if "SSL" not in self.security_protocol and any(files):
             raise ValueError("the ssl files need security_protocol SSL or SASL_SSL")

@@ -87,12 +87,13 @@ class Broker:
         wait_for(lambda: self.topic not in self.topics())
         self.create(partitions=partitions)
 
-    def produce(self, records, **options):
+    def produce(self, records, topic=None, **options):
         """Write tuples of key, value, and optionally partition and time, to the input topic."""
         options = {"linger_ms": 50, "batch_size": 2**17, "max_request_size": 2**24, **options}
         with KafkaProducer(bootstrap_servers=self.address, **options) as producer:
             sent = [
-                producer.send(self.topic, value, key, None, *rest) for key, value, *rest in records
+                producer.send(topic or self.topic, value, key, None, *rest)
+                for key, value, *rest in records
             ]
             producer.flush()
         assert all(future.succeeded() for future in sent)

@@ -1,6 +1,7 @@
 """`stream-gmm replay`: recorded logs through the engine that the daemon runs."""
 
 import argparse
+import math
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -11,10 +12,12 @@ from typing import BinaryIO
 from stream_gmm.engine import Engine
 from stream_gmm.errors import SettingsError
 from stream_gmm.events.batch import Decoded
+from stream_gmm.events.durations import DAY
 from stream_gmm.monitoring.backtest import Backtest
 from stream_gmm.monitoring.outcome import Sink
 from stream_gmm.settings import Settings
 
+from ...logs.feedback import FeedbackSchedule, read_feedback
 from ...logs.pacing import paced
 from ...logs.source import open_logs
 from ...loop import pump
@@ -47,6 +50,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, (metavar, contents) in _OUTPUTS.items():
         add(f"--{name}", type=Path, metavar=metavar, help=f"write {contents}")
     add("--label", metavar="FIELD", help="compare the verdicts with this field, which marks abuse")
+    add("--feedback", type=Path, metavar="F.jsonl", help="apply these verdicts, each at its time")
+    late = "give the engine each abuse label this long after its event"
+    add("--feedback-delay", type=float, metavar="DAYS", help=late)
     add("--json", action="store_true", help="print the summary as JSON")
     add("--speed", type=float, metavar="N", help="play at N times real time, and serve HTTP")
     add("--from-snapshot", metavar="ID", help="go on from this snapshot, or from `latest`")
@@ -57,6 +63,12 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
     _check(arguments, settings)
     engine = _engine(arguments, settings)
     source: Iterable[Decoded] = open_logs(arguments.logs, settings, arguments.label)
+    if arguments.feedback or arguments.feedback_delay is not None:
+        known = read_feedback(arguments.feedback) if arguments.feedback else []
+        delay = arguments.feedback_delay and arguments.feedback_delay * DAY
+        schedule = FeedbackSchedule(engine, settings.events, known, delay)
+    else:
+        schedule = None
     backtest = Backtest() if arguments.label else None
     names = ", ".join(Path(log).name for log in arguments.logs)
     summary = Summary(backtest)
@@ -88,7 +100,7 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
             sinks.append(monitor := opened.enter_context(Monitor(settings)))
             monitor.watch(engine)
             source = paced(source, arguments.speed, monitor.beat)
-        pump(chain(source, [None]), engine, sinks)
+        pump(chain(schedule.follow(source) if schedule else source, [None]), engine, sinks)
 
     status = engine.status(thorough=True)
     if arguments.players:
@@ -105,7 +117,12 @@ def _check(arguments: argparse.Namespace, settings: Settings) -> None:
         raise SettingsError("--speed takes a number above 0, and needs events.time")
     if arguments.players and not (settings.events.player and settings.events.time):
         raise SettingsError("--players needs events.player and events.time")
-    inputs = [*arguments.logs, getattr(arguments, "config", "-")]
+    delay, timed = arguments.feedback_delay, settings.events.player and settings.events.time
+    if delay is not None and not (0 <= delay < math.inf and arguments.label):
+        raise SettingsError("--feedback-delay takes 0 or more days, and needs --label")
+    if (arguments.feedback or delay is not None) and not timed:
+        raise SettingsError("feedback needs events.player and events.time")
+    inputs = [*arguments.logs, arguments.feedback or "-", getattr(arguments, "config", "-")]
     taken = {Path(path).resolve() for path in inputs}
     for name in _OUTPUTS:
         if path := getattr(arguments, name):
