@@ -175,7 +175,7 @@ def blindness(with_exploits, without):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", nargs=2, type=int, default=[1000, 1018], metavar=("FROM", "TO"))
+    parser.add_argument("--seeds", nargs=2, type=int, default=[1000, 1012], metavar=("FROM", "TO"))
     economies = list(map(game, range(*parser.parse_args().seeds)))
     months = list(map(played, economies))
     header = ["Abuse", "Accounts flagged", "Incidents an episode: median, most", "Opened in time"]

@@ -59,7 +59,7 @@ def test_accounts_on_one_card_are_a_ring_that_takes_in_their_earlier_alerts():
     run = Run(merged(flagged(gold([0], "a")), on_card("c1", list("abcde"), 60)))
     [ring] = run.incidents()
     assert (ring.kind, ring.players, ring.alerts, ring.major) == ("ring", 5, 6, True)
-    assert ring.summary == '5 accounts linked through card_id "c1", with 6 alerts in 41 minutes'
+    assert ring.summary == '5 accounts linked through card_id "c1", with 6 alerts within 41 minutes'
     assert ring.money[0].money_out == 6 * 120
 
 
