@@ -30,9 +30,8 @@ def test_an_exploit_is_one_incident_whose_sentence_has_the_true_figures():
     usual = incident.movement.expected
     assert usual == pytest.approx(120, rel=0.15)
     assert incident.summary.startswith('"chest" paid 9,000 GOLD on average, usually about 1')
-    assert incident.summary.endswith(
-        ": 212 events of 212 players within 40 minutes from 2026-03-11 00:00 UTC, 1,908,000 GOLD in all"
-    ) or incident.summary.endswith("1,908,000 GOLD in all. 1 other flow or item moved too")
+    assert ": 212 events of 212 players within 40 minutes from 2026-03-11 00:00" in incident.summary
+    assert "UTC, 1,908,000 GOLD in all" in incident.summary
     assert (incident.kind, incident.major, incident.open) == ("economy", True, False)
     assert incident.money[0].money_out >= 212 * 9000
     assert sum(point.events for point in incident.movement.series) == 212
