@@ -36,6 +36,10 @@ class Case(Span):
     """The stream's time at which it closes."""
     revision: int = 0
     alerts: int = 0
+    sharing_alerts: int = 0
+    """Those that were raised for what their account shares with too many others."""
+    only_amounts: bool = True
+    """Whether a sale could explain all of its alerts."""
     alert_ids: list[int] = field(default_factory=list)
     p_value: float = 1.0
     reason: str = ""
@@ -59,7 +63,7 @@ class Case(Span):
     def patience(self) -> float:
         if self.kind == "economy":
             return EXPLOIT_PATIENCE if self.is_exploit else SALE_PATIENCE
-        if self.kind == "ring":
+        if self.kind == "ring" and self.sharing_alerts:
             return RING_PATIENCE
         return PERSISTENT_PATIENCE if self.alerts >= PERSISTENT_ALERTS else PLAYER_PATIENCE
 
@@ -68,7 +72,8 @@ class Case(Span):
         if self.kind == "economy":
             return self.is_severe
         if self.kind == "ring":
-            return len(self.players) >= MAJOR_RING
+            # Flagged trades with one busy merchant add up by chance, and must not page anyone.
+            return min(len(self.players), self.sharing_alerts) >= MAJOR_RING
         return self.alerts >= PERSISTENT_ALERTS
 
     def follow(self, movements: dict[int, MovementTally]) -> None:
@@ -109,6 +114,7 @@ class Case(Span):
             for currency, sums in other.money.items():
                 self._count(currency, direction, sums[direction], 0, 0)
         self.alerts += other.alerts
+        self.sharing_alerts += other.sharing_alerts
         self.alert_ids = (self.alert_ids + other.alert_ids)[:MAX_LISTED]
         self.p_value = min(self.p_value, other.p_value)
         self.shared = dict([*self.shared.items(), *other.shared.items()][:MAX_LISTED])

@@ -51,6 +51,8 @@ class Grouping:
         if case.subject != flag.series:
             case.subject = 0
         case.alerts += 1
+        case.sharing_alerts += bool(flag.shared)
+        case.only_amounts &= flag.feature in _OF_A_SALE
         if len(case.alert_ids) < MAX_LISTED:
             case.alert_ids.append(flag.alert_id)
         if entry.player:

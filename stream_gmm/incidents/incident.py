@@ -75,7 +75,7 @@ class Incident(BaseModel):
     alerts: int
     summary: str
     major: bool = False
-    """A severe movement, a ring of five accounts or more, or a player with twenty alerts."""
+    """A severe movement, five accounts that share too much, or a player with twenty alerts."""
     at_stake: float
     """The largest of the four sums of `Money`, in US dollars. It leaves out money with no rate."""
     priority: float = 0.0

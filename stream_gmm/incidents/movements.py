@@ -77,7 +77,15 @@ class Movements:
             # In an incident that was already open, they may have been counted for a crowd.
             with_money = is_new or (each is departure and case is not counted)
             self._add(case, key, note.series, each, with_money)
+        if note.series != flow:
+            self._take_in_earlier_alerts(case, note.series)
         return case
+
+    def _take_in_earlier_alerts(self, case: Case, item: int) -> None:
+        """Those that were raised on an item's amounts before its movement was certain."""
+        for own in self._cases:
+            if own.kind == "player" and own.subject == item and own.only_amounts:
+                self._cases.merge(own, case, with_money=own.players.keys().isdisjoint(case.players))
 
     def _departure(self, note: Note, entry: Entry, events: EventBatch) -> Departure:
         if abs(entry.time - self._cases.now) > DAY:

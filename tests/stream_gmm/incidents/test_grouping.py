@@ -88,6 +88,20 @@ def test_both_sides_of_a_flagged_transfer_are_one_incident_and_its_money_counts_
     assert (ring.players, ring.money[0].traded, ring.major) == (2, 120, False)
 
 
+def test_flagged_trades_with_one_merchant_are_no_major_ring():
+    stall = flagged(gold([0], "merchant"))
+    trades = flagged(gold(600 * np.arange(1, 9), np.arange(8), counterparty="merchant"))
+    [ring] = Run(merged(stall, trades)).incidents()
+    assert (ring.players, ring.major) == (9, False)
+
+
+def test_alerts_on_a_price_join_the_crowd_that_shows_later():
+    rare = gold(np.arange(0, 5 * DAY, DAY / 2), np.arange(10), "relic")
+    events = merged(WEEK, rare, flagged(finders(5, players=60, item="relic"), feature="price"))
+    [incident] = Run(events).incidents()
+    assert (incident.movement.measure, incident.alerts) == ("crowd", 60)
+
+
 def test_a_ring_that_comes_back_keeps_its_id_and_is_written_once():
     run = Run(merged(play(12), on_card("c1", list("ab")), on_card("c1", list("cd"), 9 * DAY)))
     [ring] = run.incidents()
