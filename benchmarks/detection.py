@@ -1,8 +1,8 @@
-"""How much abuse is found, beside River's Half-Space Trees and Random Cut Forest.
+"""How much abuse is found, beside a one-line rule, Half-Space Trees and Random Cut Forest.
 
-    python -m benchmarks.detection [FOLDER] [--seeds 1000 1012] [--no-peers]
+    python -m benchmarks.detection [FOLDER] [--seeds 1000 1012] [--no-peers] [--ablation]
 
-FOLDER holds `labelled/` (columns f0..fn,label) and `transactions/` (customer_id,timestamp,amount).
+FOLDER holds `logs/`, `labelled/` and `transactions/`, as docs/detection.md describes them.
 Every detector scores an event before it learns it, and none sees a label.
 """
 
@@ -10,77 +10,123 @@ import argparse
 import time
 from collections import defaultdict
 from pathlib import Path
-from unittest.mock import patch
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from krcf import RandomCutForest
-from river import anomaly, preprocessing
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from stream_gmm import Decoder, Engine, Settings
 from stream_gmm.consumers.logs import read_logs
-from stream_gmm.detection.history import PlayerHistory
-from stream_gmm.simulation import PAYMENT_KINDS, Economy, Profile, inject_abuse
+from stream_gmm.events.batch import EventBatch
+from stream_gmm.simulation import Economy, Profile, inject_abuse
 
+from .detection_peers import PEERS, ablations, over_players_mean, signals_of, unit_price_rule
 from .measure import table
 
 SETTLING = 1000
 """Rows that are left out of the figures for tables, while the peers settle."""
+RATE = Settings().detection.alert_rate
 
 
-def ours(batches, settings):
-    """Scores, p-values, and the features that the mixtures were shown."""
-    shown, observe = [], PlayerHistory.observe
-
-    def recorded(*arguments):
-        features, past = observe(*arguments)
-        shown.append(np.vstack([features.size, features.signals]).T)
-        return features, past
-
-    engine = Engine(settings)
-    with patch.object(PlayerHistory, "observe", recorded):
-        verdicts = [each for events in batches for each in engine.process(events)]
-        verdicts += engine.finish()
-    score = np.concatenate([each.score for each in verdicts])
-    p_value = np.concatenate([each.p_value for each in verdicts])
-    return score, p_value, np.nan_to_num(np.concatenate(shown))
+class Stream(NamedTuple):
+    events: EventBatch
+    settings: Settings
+    abuse: np.ndarray
+    counted: np.ndarray | slice = slice(None)
 
 
-def half_space_trees(rows):
-    model, scores = preprocessing.MinMaxScaler() | anomaly.HalfSpaceTrees(seed=0), []
-    for row in rows.tolist():
-        features = dict(enumerate(row))
-        scores.append(model.score_one(features))
-        model.learn_one(features)
-    return np.array(scores)
+def ours(stream):
+    """Scores and p-values."""
+    engine = Engine(stream.settings)
+    verdicts = engine.process(stream.events) + engine.finish()
+    return [np.concatenate([getattr(it, name) for it in verdicts]) for name in ("score", "p_value")]
 
 
-def random_cut_forest(rows):
-    forest = RandomCutForest({"dimensions": rows.shape[1], "shingle_size": 1, "random_seed": 0})
-    scores = []
-    for row in rows.tolist():
-        scores.append(forest.score(row))
-        forest.update(row)
-    return np.array(scores)
+def read(path, **fields):
+    settings = Settings(events=fields)
+    return EventBatch.join([each.events for each in read_logs([path], settings)]), settings
 
 
-PEERS = {"Half-Space Trees": half_space_trees, "Random Cut Forest": random_cut_forest}
+def handbook(path):
+    log = pd.read_csv(path)
+    counted = (log.index >= 100_000) & (log.scenario != 2)
+    return Stream(*read(path), log.label.to_numpy() > 0, counted.to_numpy())
+
+
+def sales(path):
+    found = pd.read_csv(path).inspection.to_numpy()
+    events = read(path, time=False, item="product", quantity="quantity")
+    return Stream(*events, found == "fraud", found != "unkn")
+
+
+def simulated(seed, abuse=0.004):
+    profile = Profile.draw(seed)
+    players = round(2500 / profile.sessions_a_day)
+    economy = Economy(seed=seed, players=players, abuse=abuse, profile=profile)
+    batches, kinds = zip(*economy.batches(), strict=True)
+    return Stream(EventBatch.join([it.events for it in batches]), Settings(), np.hstack(kinds) > 0)
+
+
+def planted(path, seed, abuse=0.004):
+    log = pd.read_csv(path)
+    times = (pd.to_datetime(log.timestamp) - pd.Timestamp(0)).dt.total_seconds().to_numpy()
+    countries = pd.factorize(log.country)[0] if "country" in log else None
+    players, amounts = pd.factorize(log.customer_id)[0], log.amount.to_numpy(float)
+    ledger = inject_abuse(players, times, amounts, countries, share=abuse, seed=seed)
+    columns = {"player_id": ledger.player, "timestamp": ledger.time, "amount": ledger.amount}
+    records = pd.DataFrame(columns | {"country": ledger.country}).to_dict("records")
+    return Stream(Decoder(Settings()).decode_objects(records).events, Settings(), ledger.kind > 0)
+
+
+def precision(stream, scores):
+    return average_precision_score(stream.abuse[stream.counted], scores[stream.counted])
+
+
+def compare(groups, peers):
+    """The peers are given the log amount and all of our signals."""
+    rows = []
+    for name, streams in groups.items():
+        figures, flagged, abuse = defaultdict(list), [], []
+        for stream in streams:
+            score, p_value = ours(stream)
+            rule = unit_price_rule if stream.settings.events.quantity else over_players_mean
+            found = {"stream-gmm": score, "One-line rule": rule(stream.events)}
+            features = signals_of(lambda each=stream: ours(each)) if peers else None
+            found |= {peer: detect(features) for peer, detect in peers.items()}
+            for detector, scores in found.items():
+                figures[detector].append(precision(stream, scores))
+            flagged.append((p_value < RATE)[stream.counted])
+            abuse.append(stream.abuse[stream.counted])
+        flagged, abuse = np.concatenate(flagged), np.concatenate(abuse)
+        shares = f"{flagged[abuse].mean():.0%}", f"{flagged[~abuse].mean():.2%}"
+        rows.append([name, *(f"{np.mean(each):.2f}" for each in figures.values()), *shares])
+    table(["Average precision", *figures, "Abuse flagged", "Honest flagged"], rows)
+
+
+def ablate(groups):
+    rows = []
+    for name, change in ablations().items():
+        with change:
+            means = [
+                np.mean([precision(it, ours(it)[0]) for it in each]) for each in groups.values()
+            ]
+        rows.append([name, *(f"{each:.2f}" for each in means)])
+    table(["Average precision", *groups], rows)
 
 
 def tables(folder, peers):
     rows, figures, seconds, events = [], defaultdict(list), defaultdict(float), 0
     for path in sorted(folder.glob("*.csv*")):
         frame = pd.read_csv(path)
-        labels, names = frame.pop("label").to_numpy(), list(frame)
+        labels = frame.pop("label").to_numpy()
         absent = dict.fromkeys(["player", "time", "amount"], False)
-        settings = Settings(events=absent | {"numeric": names, "categorical": []})
-        batches = [decoded.events for decoded in read_logs([path], settings)]
-        ours(batches[:1], settings)  # Loads the compiled code.
+        stream = Stream(*read(path, **absent, numeric=list(frame), categorical=[]), labels)
+        ours(stream._replace(events=stream.events.take(slice(2000))))  # Loads the compiled code.
         events += len(labels)
         for name, peer in ({"stream-gmm": None} | peers).items():
             started = time.process_time()
-            scores = peer(frame.to_numpy(float)) if peer else ours(batches, settings)[0]
+            scores = peer(frame.to_numpy(float)) if peer else ours(stream)[0]
             seconds[name] += time.process_time() - started
             known = labels[SETTLING:], scores[SETTLING:]
             figures[name].append((roc_auc_score(*known), average_precision_score(*known)))
@@ -94,63 +140,9 @@ def pair(figures):
     return "{:.3f} / {:.3f}".format(*figures)
 
 
-def simulated(seed, abuse):
-    profile = Profile.draw(seed)
-    players = round(2500 / profile.sessions_a_day)
-    economy = Economy(seed=seed, players=players, abuse=abuse, profile=profile)
-    batches, kinds = zip(*economy.batches(), strict=True)
-    return [each.events for each in batches], np.concatenate(kinds)
-
-
-def injected(path):
-    log = pd.read_csv(path)
-    players = pd.factorize(log.customer_id)[0]
-    times = (pd.to_datetime(log.timestamp) - pd.Timestamp(0)).dt.total_seconds().to_numpy()
-    countries = pd.factorize(log.country)[0] if "country" in log else None
-
-    def stream(seed, abuse):
-        amounts = log.amount.to_numpy(float)
-        ledger = inject_abuse(players, times, amounts, countries, share=abuse, seed=seed)
-        columns = {"player_id": ledger.player, "timestamp": ledger.time, "amount": ledger.amount}
-        events = pd.DataFrame(columns | {"country": ledger.country}).to_dict("records")
-        return [Decoder(Settings()).decode_objects(events).events], ledger.kind
-
-    return stream
-
-
-def abuse_found(name, stream, seeds, peers):
-    """A peer has no threshold of its own, so it may flag as many honest events as we do."""
-    precisions, flags, kinds = defaultdict(list), defaultdict(list), []
-    for seed in seeds:
-        batches, kind = stream(seed, 0.004)
-        score, p_value, features = ours(batches, Settings())
-        flagged = p_value < Settings().detection.alert_rate
-        found = {"stream-gmm": (score, flagged)}
-        for peer, detect in peers.items():
-            scores = detect(features)
-            threshold = np.quantile(scores[kind == 0], 1 - flagged[kind == 0].mean())
-            found[peer] = scores, scores > threshold
-        for detector, (scores, flagged) in found.items():
-            precisions[detector].append(average_precision_score(kind > 0, scores))
-            flags[detector].append(flagged)
-        kinds.append(kind)
-    kind = np.concatenate(kinds)
-    for detector, each in precisions.items():
-        flagged = np.concatenate(flags[detector])
-        yield [
-            name,
-            detector,
-            f"{np.mean(each):.2f} ({min(each):.2f} to {max(each):.2f})",
-            f"{flagged[kind == 0].mean():.2%}",
-            f"{flagged[kind > 0].mean():.0%}",
-            *(f"{flagged[kind == code].mean():.0%}" for code in range(1, len(PAYMENT_KINDS) + 1)),
-        ]
-
-
-def clean_rates(name, stream, seeds):
-    p_values = [ours(stream(seed, 0)[0], Settings())[1] for seed in seeds]
-    cells = [name]
-    for rate in (0.01, 0.001):
+def clean_rates(name, streams):
+    p_values, cells = [ours(each)[1] for each in streams], [name]
+    for rate in (0.01, RATE):
         shares = [(each < rate).mean() for each in p_values]
         spread = f" ({min(shares):.2%} to {max(shares):.2%})" if len(shares) > 1 else ""
         cells.append(f"{np.mean(shares):.2%}{spread}")
@@ -162,30 +154,31 @@ def main():
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--seeds", nargs=2, type=int, default=[1000, 1012], metavar=("FROM", "TO"))
     parser.add_argument("--no-peers", action="store_true", help="they take nearly all the time")
+    parser.add_argument("--ablation", action="store_true", help="leave out each view in turn")
     arguments = parser.parse_args()
-    seeds, peers = range(*arguments.seeds), {} if arguments.no_peers else PEERS
-    logs = {}
-    if arguments.folder:
-        tables(arguments.folder / "labelled", peers)
-        paths = sorted((arguments.folder / "transactions").glob("*.csv*"))
-        logs = {path.name.partition(".")[0]: injected(path) for path in paths}
-    streams = {"Simulated": simulated} | logs
-    table(
-        [
-            "Stream",
-            "Detector",
-            "Average precision",
-            "Honest flagged",
-            "Abuse flagged",
-            *PAYMENT_KINDS,
-        ],
-        [row for each in streams.items() for row in abuse_found(*each, seeds, peers)],
-    )
-    rates = [clean_rates(*each, seeds[:1]) for each in logs.items()]
-    table(
-        ["With no abuse added", "Flagged at 1%", "Flagged at 0.1%"],
-        [clean_rates("Simulated", simulated, seeds), *rates],
-    )
+    seeds, folder = range(*arguments.seeds), arguments.folder
+    peers = {} if arguments.no_peers else PEERS
+    groups, clean = {}, {"Simulated": [simulated(seed, 0) for seed in seeds]}
+    if folder:
+        tables(folder / "labelled", peers)
+        groups = {
+            it.__name__: [it(folder / f"logs/{it.__name__}.csv.gz")] for it in (handbook, sales)
+        }
+        for path in sorted((folder / "transactions").glob("*.csv*")):
+            name = path.name.partition(".")[0]
+            groups[f"Planted in {name}"] = [planted(path, seed) for seed in seeds]
+            clean[name] = [planted(path, 0, abuse=0)]
+        bets = read(
+            folder / "logs/bustabit.csv.gz", player="Username", time="PlayDate", amount="Bet"
+        )
+        clean["bustabit"] = [Stream(*bets, None)]
+    groups["Simulated"] = [simulated(seed) for seed in seeds]
+    if arguments.ablation:
+        ablate(groups)
+    compare(groups, peers)
+    compare({"Simulated, 8% abuse": [simulated(seed, 0.08) for seed in seeds]}, {})
+    rates = [clean_rates(*each) for each in clean.items()]
+    table(["With no abuse added", "Flagged at 1%", "Flagged at 0.1%"], rates)
 
 
 if __name__ == "__main__":

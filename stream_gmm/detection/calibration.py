@@ -48,8 +48,8 @@ class Calibration:
 
     def __init__(self, signals: list[Signal]) -> None:
         self.names = [*(signal.name for signal in signals), "score"]
-        # These two views have no natural scale, so they say nothing until they are calibrated.
-        priors = [float(each.view not in (View.LINKS, View.FIELDS)) for each in signals]
+        # Links and further fields have no natural scale: they are silent until calibrated.
+        priors = [float(not each.field and each.view != View.FIELDS) for each in signals]
         self._priors = np.array([*priors, 0.6])
         self._counts = np.zeros((len(Stratum), len(self.names), _BINS))
         self.refit(np.zeros(len(Stratum)))

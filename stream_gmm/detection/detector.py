@@ -140,7 +140,8 @@ class Detector:
             scales["weight"][NEW_FLOW] = 0
         unusual = self._unusual if learn else self._unusual.copy()
         standards = Standards(self._calibration.curves, scales, self._level, unusual)
-        judge(events, self._contexts.look_up(inputs, rows, learn), standards, findings)
+        found = self._contexts.look_up(inputs, rows, batch.counterparty.keys, learn)
+        judge(events, found, standards, findings)
         fields = self._settings.events
         if likelihood is not None and not (fields.player or fields.amount):
             findings.decisions["score"] = likelihood  # It is all that a plain table has.
@@ -245,7 +246,7 @@ class Detector:
 
     def _blend(self, model: State, share: float) -> None:
         self._familiarity.merge(model["familiarity"], share)
-        self.links.merge(model["links"])
+        self.links.merge(model["links"], share)
         self._calibration.merge(model["calibration"], share)
         self._policy.merge(model["policy"], share)
         self._calibration.refit(self._policy.attack)

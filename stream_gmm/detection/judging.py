@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from ..columns.arrays import Floats, Record, Rows
 from ..columns.compiled import AHEAD, compiled, prefetch
+from ..columns.index import NOWHERE
 from ..events.durations import HOUR
 from ..features import amounts, outflow, pace, routine
 from ..features.contexts import Lookups
+from ..features.inputs import Stratum
 from ..features.parameters import (
     CONVICTION,
     DAILY,
@@ -21,7 +23,7 @@ from ..features.parameters import (
     STRIKE,
     SUSPICION,
 )
-from ..features.signals import OFF_PRICE, OVER_HABIT, OVER_RECORD, View
+from ..features.signals import OFF_PRICE, OVER_HABIT, OVER_RECORD, PARTNER, View
 from ..features.table import record
 from ..mixture.univariate import COMPONENTS, ESTABLISHED
 from .calibration import surprise
@@ -70,7 +72,8 @@ class Findings(NamedTuple):
 
 @compiled
 def judge(events: Rows, found: Lookups, standards: Standards, findings: Findings) -> None:
-    (flows, flow_rows), (items, item_rows), (habits, habit_rows), (players, player_rows) = found
+    (flows, flow_rows), (items, item_rows), (habits, habit_rows), (players, player_rows) = found[:4]
+    partners, partner_rows = found.partners
     curves, scales, level, unusual = standards
     all_signals, cleared, risks, surprises, decisions, all_facts, expected = findings
     views, last = np.zeros((2, _VIEWS)), len(scales)
@@ -85,6 +88,9 @@ def judge(events: Rows, found: Lookups, standards: Standards, findings: Findings
 
         pause = abs(event.time - player.time)
         _measure(event, pause, flow, item, habit, player, signals, facts)
+        if event.stratum == Stratum.TRANSFERS:
+            strikes = 0.0 if partner_rows[i] == NOWHERE else partners[partner_rows[i]].strikes
+            signals[PARTNER] = 4 * log(strikes) if strikes > 1 else 0.0
         for j in range(cleared.shape[1]):
             signals[j] = np.nan if signals[j] <= cleared[i, j] else signals[j]
         unexcused = signals[OVER_RECORD]
@@ -112,7 +118,7 @@ def judge(events: Rows, found: Lookups, standards: Standards, findings: Findings
         if event.may_learn:
             player.strikes = player.strikes + 1 if own > STRIKE else player.strikes * 0.9
         decision.trust = _trust(max(player.strikes - 1, 0))
-        if own > CONVICTION or (outlier and own > 6 and amounts.is_gross(event, flow, item)):
+        if own > CONVICTION or (outlier and own > 7 and amounts.is_gross(event, flow, item)):
             decision.trust = 0.01
         decision.drifted = unusual[0] > 2 * UNUSUAL
         if event.may_learn:
@@ -138,6 +144,7 @@ def _measure(
     if player.suspicion:
         player.suspicion *= exp(-pause / HOUR)
     pace.score(event, gap, flow, habit, signals, facts)
+    pace.score_repeats(event, gap, item, habit, signals, facts)
     routine.score_regularity(gap, flow, habit, signals, facts)
     routine.score_sleep(event, flow, player, signals, facts)
     outflow.score_money_out(event, pause, flow, player, signals, facts)
@@ -198,10 +205,17 @@ def _learn(
     own = (OUTLIER_WEIGHT if outlier or extreme else 1.0) / session
     flow.events += 1
     flow.money, flow.negative = event.money, event.negative
-    amounts.learn(event, flow, item, habit, (_trust(player.strikes), shared, own), outlier)
+    amounts.learn(
+        event,
+        flow,
+        item,
+        habit,
+        (_trust(player.strikes) / (1 + habit.repeats), shared, own),
+        outlier,
+    )
     flow.weight = min(flow.weight + shared, FLOW_MEMORY / 2)
     step = shared / (flow.weight + 1)
-    pace.learn(flow, habit, step)
+    pace.learn(flow, item, habit, step, _trust(player.strikes))
     routine.learn(flow, habit, step)
     outflow.learn(flow, habit, player, step / today)
 

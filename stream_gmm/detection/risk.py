@@ -12,7 +12,7 @@ from ..columns.keys import all_owned, mixed
 from ..columns.texts import Texts
 from ..events.batch import EventBatch
 from ..features.parameters import ABUSE_RISK, RISK_MEMORY
-from ..features.signals import FIELDS, OFF_PRICE, Signal, View, link_fields
+from ..features.signals import FIELDS, OFF_PRICE, PARTNER, REPEATS, Signal, View, link_fields
 from ..features.table import KeyedTable, record
 from ..settings.events import EventSettings
 from .feedback import Feedback
@@ -120,9 +120,11 @@ class Risks:
         """A pattern is a player's signal with its subject: the type, the item or a shared value."""
         names = Texts.of([signal.name for signal in self._signals]).keys
         for column, signal in enumerate(self._signals):
-            subject = mixed(kind.keys, item.keys) if column == OFF_PRICE else kind.keys
+            subject = mixed(kind.keys, item.keys) if column in (OFF_PRICE, REPEATS) else kind.keys
             if signal.name == f"accounts_per_{signal.field}":
                 subject = values[signal.field].keys
+            elif column == PARTNER:
+                subject = values.get(self._counterparty or "", player).keys
             elif signal.view == View.LINKS or signal.feature in ("hours_active", "money_out"):
                 subject = player.keys
             yield (

@@ -15,19 +15,20 @@ class Further(NamedTuple):
     """The further fields, each of shape (fields, events)."""
 
     numbers: Floats
-    """The numeric fields, then the log amount."""
+    """The numeric fields, then the log amount where there are no players."""
     offsets: Floats
     labels: Keys
 
     @classmethod
     def of(cls, batch: EventBatch, events: Rows, settings: EventSettings) -> "Further":
-        """A player's categories are held against their own past instead."""
+        """A player's categories and amounts are held against their own past instead."""
         categories = () if settings.player else batch.categorical
-        labels = np.array([each.keys for each in categories], np.uint64).reshape(-1, len(batch))
+        labels = np.array([each.keys for each in categories], np.uint64)
+        labels = labels.reshape(len(categories), len(batch))
         numbers = batch.numeric.T
         if len(numbers) or len(labels):
             numbers = np.where(np.isinf(numbers), np.nan, numbers)
-            if settings.amount or not len(numbers):
+            if not settings.player and (settings.amount or not len(numbers)):
                 numbers = np.vstack([numbers, events["log_amount"]])
         return cls(numbers, np.zeros(numbers.shape), labels)
 

@@ -113,7 +113,8 @@ def _price_residual(price: float, item: Record, habit: Record) -> float:
 def is_gross(event: Record, flow: Record, item: Record) -> bool:
     """Whether the amount is many times the item's price, or far beyond all of the flow's."""
     if item.baseline.weight and event.log_price == event.log_price:
-        return bool(abs(event.log_price - item.baseline.centre) > GROSS)
+        farthest = max(GROSS, 2.5 * item.baseline.deviation)
+        return bool(abs(event.log_price - item.baseline.centre) > farthest)
     x = event.log_amount
     below, above, _ = univariate.neighbours(flow.amounts, x)
     return bool(above - below == np.inf and min(x - below, above - x) > 0.7 * GROSS)
@@ -128,24 +129,22 @@ def is_outlier(event: Record, flow: Record, item: Record, trust: float, signals:
     most = 0.0
     for signal in (OVER_HABIT, OVER_RECORD, OFF_PRICE, ODD_AMOUNT):
         most = signals[signal] if signals[signal] > most else most
-    if event.may_learn:
-        item.crowd *= 1 - 1 / CROWD_MEMORY
-    # In a flow whose prices vary widely, even a gross one may have little surprise.
-    doubtful = item.baseline.weight > _ENOUGH and signals[OFF_PRICE] > OUTLIER / 2
-    if most < OUTLIER and not (doubtful and is_gross(event, flow, item)):
-        return False
+    is_priced = item.baseline.weight > _ENOUGH and event.log_price == event.log_price
+    gross = (most > OUTLIER or is_priced) and is_gross(event, flow, item)
     if not event.may_learn:
-        return True
+        return gross or most > OUTLIER
+    item.crowd *= 1 - 1 / CROWD_MEMORY
+    # Once a crowd has formed, it takes less to be part of it, until the mixtures have learned it.
+    if not gross and most < OUTLIER * (0.75 if item.crowd < CROWD else 0.4):
+        return False
     if item.crowd < 1:
         item.since = event.time
     if np.uint32(event.player) != item.last_player or not event.player:
         item.crowd, item.last_player = item.crowd + trust, np.uint32(event.player)
-    has_lasted = abs(event.time - item.since) > LASTING or flow.events < _YOUNG
     if item.crowd < CROWD:
-        return True
-    if is_gross(event, flow, item) and not has_lasted:
-        # Each use of an exploit tells on the rest.
-        signals[OFF_PRICE] += 1 * (item.crowd - CROWD)
+        return gross or most > OUTLIER
+    if gross and abs(event.time - item.since) < LASTING and flow.events > _YOUNG:
+        signals[OFF_PRICE] += item.crowd - CROWD  # Each use of an exploit tells on the rest.
         return True
     for signal in (OVER_HABIT, OVER_RECORD, OFF_PRICE, ODD_AMOUNT, OVERSPEND, UNDERSPEND):
         signals[signal] = np.nan
@@ -171,7 +170,9 @@ def learn(
         if not outlier and item.baseline.weight > 3:
             premium = price - item.baseline.centre
             habit.premium += own / (habit.baseline.weight + 5) * (premium - habit.premium)
-        if shared:
+        # A gross price may show that a young baseline is wrong. It does not move a settled one.
+        is_settled = item.baseline.weight > 6 * _ENOUGH
+        if shared and not (outlier and is_settled and is_gross(event, flow, item)):
             follow(item.baseline, price, trusted, ITEM_MEMORY, NARROWEST * 2)
     if x != x:
         return

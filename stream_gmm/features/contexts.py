@@ -26,6 +26,8 @@ class Lookups(NamedTuple):
     items: Lookup
     habits: Lookup
     players: Lookup
+    partners: Lookup
+    """Only to be read. A row is `NOWHERE` if this worker does not know the other party."""
 
 
 class Contexts:
@@ -35,7 +37,7 @@ class Contexts:
         self._habits = KeyedTable(HABIT, HABITS_A_PLAYER * settings.players.max_players)
         table.add_column("activity", PLAYER)
 
-    def look_up(self, inputs: Inputs, rows: Ints, learn: bool) -> Lookups:
+    def look_up(self, inputs: Inputs, rows: Ints, partners: Keys, learn: bool) -> Lookups:
         """Where there are no players, each event is a newcomer's."""
         personal, players = learn and self._has_players, self._table["activity"]
         return Lookups(
@@ -43,6 +45,7 @@ class Contexts:
             self._items.look_up(inputs.item, learn),
             self._habits.look_up(inputs.habit, personal),
             Lookup(players, rows) if personal else copies(players, rows),
+            Lookup(players, np.where(partners, self._table.rows_of(partners), NOWHERE)),
         )
 
     def end_block(self) -> None:

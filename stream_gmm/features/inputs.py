@@ -46,6 +46,7 @@ EVENT = record(
     units=np.float64,  # of its own currency, in one of `amount`
     player=np.uint64,
     money=np.uint64,
+    item=np.uint16,  # a short key; 0 for none
     stratum=np.int8,
     comes_in=np.bool_,
     goes_out=np.bool_,
@@ -110,7 +111,7 @@ def _read_money(
         event.amount = min(amount, 1e26) if amount > 0 else 0.0
         event.log_amount = min(max(log(amount), -_FARTHEST), _FARTHEST) if amount > 0 else np.nan
         counted = 0 < quantity < np.inf
-        event.log_price = np.nan
+        event.item, event.log_price = np.uint16(items[i]) | (items[i] != 0), np.nan
         if amount == amount and (items[i] or counted):
             each = min(max(log(quantity), -_FARTHEST), _FARTHEST) if counted else 0.0
             event.log_price = event.log_amount - each if amount else _FREE

@@ -25,6 +25,8 @@ from .table import KeyedTable, Lookup, copies, record
 NODE = record(first=np.float64, last=np.float64, degree=np.float32, recent=np.float32)
 _EDGE = record(of_value=np.bool_, of_account=np.bool_)
 """Whether each end has counted it. The account's end is counted by the account's own worker."""
+_NORMS = record(origin=np.float64, median=(np.float64, 2))
+"""When a field first had a value, and the median of recent gains for values and for accounts."""
 NEW_EDGE = record(edge=np.uint64, value=np.uint64, time=np.float64)
 DEGREES = record(
     accounts=np.float32,
@@ -41,8 +43,7 @@ class Links:
         most = settings.players.max_players
         self._values = {field: KeyedTable(NODE, max(most, 1000)) for field in self.fields}
         self._edges = {field: KeyedTable(_EDGE, max(2 * most, 1000)) for field in self.fields}
-        self._origins: dict[str, float] = {}
-        """When each field first had a value."""
+        self._norms = {field: np.zeros(1, _NORMS) for field in self.fields}
         self._news: dict[str, list[Rows]] | None = None
         for field in self.fields:
             table.add_column(f"links:{field}", NODE)
@@ -58,9 +59,7 @@ class Links:
         for place, (field, texts) in enumerate(zip(self.fields, self.columns(batch), strict=True)):
             if not texts.buffer or not len(at := texts.keys.nonzero()[0]):
                 continue
-            keys, origin = texts.keys[at], self._origins.get(field, events["time"].item(at[0]))
-            if learn:
-                self._origins[field] = origin
+            keys, norms = texts.keys[at], self._norms[field]
             edge_keys, nodes = all_owned(batch.player.keys[at], keys), self._table[f"links:{field}"]
             edges, values = self._edges[field], self._values[field]
             ends = (
@@ -68,7 +67,8 @@ class Links:
                 values.look_up(keys, learn),
                 Lookup(nodes, rows[at]) if learn else copies(nodes, rows[at]),
             )
-            new = _score(events, at, ends, origin, signals, FIRST_LINK + 2 * place, degrees[place])
+            column = FIRST_LINK + 2 * place
+            new = _score(events, at, ends, norms, learn, signals, column, degrees[place])
             if learn and self._news is not None and new.any():
                 news = np.empty(np.count_nonzero(new), NEW_EDGE)
                 news["edge"], news["value"] = edge_keys[new], keys[new]
@@ -99,11 +99,13 @@ class Links:
             values.keep(~np.isin(values.keys, players))
 
     def model(self) -> State:
-        return dict(self._origins)
+        return {field: norms.copy() for field, norms in self._norms.items()}
 
-    def merge(self, model: State) -> None:
-        for field in model.keys() & set(self.fields):
-            self._origins[field] = min(model[field], self._origins.get(field, np.inf))
+    def merge(self, model: State, share: float) -> None:
+        for field, ours in self._norms.items():
+            theirs = model[field]
+            ours["median"] = (1 - share) * ours["median"] + share * theirs["median"]
+            ours["origin"] = min(filter(None, [*ours["origin"], *theirs["origin"]]), default=0)
 
     def state(self) -> State:
         return {
@@ -125,13 +127,14 @@ def _score(
     events: Rows,
     places: Ints,
     ends: tuple[Lookup, Lookup, Lookup],
-    origin: float,
+    norms: Rows,
+    learn: bool,
     signals: Floats,
     column: int,
     degrees: Rows,
 ) -> Bools:
     (edges, edge_rows), (values, value_rows), (accounts, account_rows) = ends
-    new = np.zeros(len(places), np.bool_)
+    new, norm = np.zeros(len(places), np.bool_), norms[0]
     for j, i in enumerate(places):
         soon = min(j + AHEAD, len(places) - 1)
         prefetch(values, value_rows[soon])
@@ -144,8 +147,13 @@ def _score(
         if not edge.of_value:
             edge.of_value = True
             _join(value, time)
-        signals[i, column] = _surprise(value, time, origin)
-        signals[i, column + 1] = _surprise(account, time, origin)
+        norm.origin = norm.origin or (time if learn else 0.0)
+        for side, node in enumerate((value, account)):
+            recent = node.recent and node.recent * exp(-abs(time - node.last) / LINK_MEMORY)
+            median, watched = norm.median[side], abs(time - (norm.origin or time))
+            signals[i, column + side] = _surprise(node, time, recent, median, watched)
+            if learn and events[i].may_learn:
+                norm.median[side] = max(median + np.sign(recent - median) * (1 + median) / 200, 0)
         found.accounts, found.accounts_seconds = value.degree, max(time, value.last) - value.first
         found.values, found.values_seconds = account.degree, max(time, account.last) - account.first
     return new
@@ -166,18 +174,20 @@ def _join(node: Record, time: float) -> None:
     if node.degree:
         node.recent = node.recent * exp(-abs(time - node.last) / LINK_MEMORY) + 1
     node.first = min(node.first, time) if node.degree else time
-    node.degree, node.last = node.degree + 1, time
+    is_late = node.degree and 0 < node.last - time < LINK_MEMORY
+    node.degree, node.last = node.degree + 1, node.last if is_late else time
 
 
 @compiled
-def _surprise(node: Record, time: float, origin: float) -> float:
-    if node.degree < 2:
+def _surprise(node: Record, time: float, recent: float, median: float, watched: float) -> float:
+    """Gains count beyond the field's median alone: every shop's terminal has new customers."""
+    if recent <= median:
         return 0.0
-    recent = node.recent * exp(-abs(time - node.last) / LINK_MEMORY)
     age = abs(time - node.first)
     # Had its edges come evenly over all the time that it could have been seen, so many would be
     # recent. The surge is the log-likelihood ratio of a Poisson count against that.
-    watched = max(min(abs(time - origin), LINK_HISTORY), age, 1.0) / LINK_MEMORY
-    expected = (node.degree - 1) * -expm1(-watched) / watched
+    spans = max(min(watched, LINK_HISTORY), age, 1.0) / LINK_MEMORY
+    expected = median + (node.degree - 1) * -expm1(-spans) / spans
     surge = recent * log(recent / expected) - recent + expected if recent > expected else 0.0
-    return 8 * log1p(surge / 4) + 3.3 * log1p(recent) * exp(-age / LINK_MEMORY)
+    young = log((1 + recent) / (1 + median)) * exp(-age / LINK_MEMORY)
+    return 8 * log1p(surge / 4) + 3.3 * young

@@ -4,15 +4,15 @@ Time between events is taken without its sign, so lateness can break a run but n
 run is learned once it is over, so that a thief's tenth purchase is still held to the owner's ways.
 """
 
-from math import log1p
+from math import log, log1p
 
 import numpy as np
 
 from ..columns.arrays import Floats, Record
 from ..columns.compiled import compiled
 from .baselines import shrunk
-from .parameters import LASTING, PLAYER_MEMORY, PRIOR_EVENTS, RUNS, SESSION
-from .signals import BURST, PACE
+from .parameters import FLOW_MEMORY, LASTING, PLAYER_MEMORY, PRIOR_EVENTS, RUNS, SESSION
+from .signals import BURST, PACE, REPEATS
 
 _LONGEST = 10
 """A run ends after this many of its gaps, so that a player who never pauses has habits too."""
@@ -52,7 +52,24 @@ def score(
 
 
 @compiled
-def learn(flow: Record, habit: Record, step: float) -> None:
+def score_repeats(
+    event: Record, gap: float, item: Record, habit: Record, signals: Floats, facts: Record
+) -> None:
+    """Claiming a daily chest twice is odd, however many other rewards its player earns."""
+    if event.item:
+        is_repeat = event.item == habit.item and gap < RUNS[SESSION].gap
+        habit.item, habit.repeats = event.item, min(habit.repeats + 1, 0xFFFF) * is_repeat
+        signals[REPEATS], facts.repeats = 0, habit.repeats
+        if is_repeat:
+            geometric = -1.0 * habit.repeats * log((item.repeats + 1) / (item.events + 2))
+            signals[REPEATS] = 6 * log1p(geometric / 6)
+
+
+@compiled
+def learn(flow: Record, item: Record, habit: Record, step: float, trust: float) -> None:
+    weight = trust / (1 + habit.repeats)
+    item.repeats += weight * ((habit.repeats > 0) - item.repeats / FLOW_MEMORY)
+    item.events += weight * (1 - item.events / FLOW_MEMORY)
     for scale in range(len(RUNS)):
         flow.continuing[scale] += step * ((habit.run_events[scale] > 1) - flow.continuing[scale])
 

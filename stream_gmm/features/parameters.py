@@ -18,8 +18,8 @@ PRIOR_EVENTS = 2.0
 """A newcomer has everyone's habits, held as firmly as this many events or runs of their own."""
 PLAYER_MEMORY = 30.0
 """In events or runs. It is short, since players level up and change their ways."""
-ITEM_MEMORY = 100.0
-"""In events. A price settles quickly, and follows a slow inflation."""
+ITEM_MEMORY = 400.0
+"""In events. A price follows a slow inflation, and an episode hardly moves it."""
 FLOW_MEMORY = 5000.0
 """In events: enough to know a tail of one in a thousand."""
 CALIBRATION_MEMORY = 100_000.0
@@ -75,7 +75,7 @@ LINK_MEMORY, LINK_HISTORY = 3 * DAY, 30 * DAY
 
 SUSPICION, MOST_SUSPICION = 0.3, 4.5
 """This share of an account's recent scores is added to its next, up to so many nats."""
-STRIKE, CONVICTION = 8.0, 12.0
+STRIKE, CONVICTION = 8.0, 16.0
 """Each event with this final surprise lowers its account's weight, and one with that ends it."""
 FEW_PLAYERS = 30.0
 """Among so few, one account's ways are the stream's ways, and no account loses its weight."""

@@ -39,6 +39,8 @@ ITEM = record(
     crowd=np.float32,  # recent outliers, each by another player than the one before
     last_player=np.uint32,
     since=np.float64,  # when they began
+    events=np.float32,  # recent ones, and how many of them repeated their player's last item
+    repeats=np.float32,
 )
 
 HABIT = record(
@@ -55,6 +57,8 @@ HABIT = record(
     regularity=np.float32,
     run_events=(np.uint16, len(RUNS)),
     regular_gaps=np.uint16,
+    item=np.uint16,  # the last one
+    repeats=np.uint16,
     runs=(np.uint8, len(RUNS)),
 )
 
@@ -82,6 +86,7 @@ FACTS = record(
     run_events=np.float32,
     run_seconds=np.float32,
     usual_run=np.float32,
+    repeats=np.float32,
     inflow=np.float32,
     inflow_seconds=np.float32,
     outs=np.float32,

@@ -58,6 +58,8 @@ NEW_FLOW = _column(Signal("new_flow", View.TYPE, "type"))
 BURST = _column(Signal("burst", View.PACE, "pace", needs_time=True))
 PACE = _column(Signal("pace", View.PACE, "pace", needs_time=True))
 """More events come in a row than usual: over seconds and minutes, or over hours and days."""
+REPEATS = _column(Signal("repeats", View.PACE, "repeats", needs_time=True))
+"""The same item comes again and again, as it seldom does for anyone."""
 TURNAROUND = _column(Signal("turnaround", View.MONEY_OUT, "turnaround", 1.2, needs_time=True))
 """Money leaves the account just as it came in."""
 MONEY_OUT = _column(Signal("money_out", View.MONEY_OUT, "money_out", 1.5, needs_time=True))
@@ -66,7 +68,9 @@ REGULARITY = _column(Signal("regularity", View.ROUTINE, "regularity", needs_time
 """The gaps between events are too even for a person."""
 SLEEPLESSNESS = _column(Signal("sleeplessness", View.ROUTINE, "hours_active", needs_time=True))
 """The account has been active for longer than a person stays awake."""
-UNFAMILIAR = _column(Signal("unfamiliar", View.FAMILIARITY, ""))
+PARTNER = _column(Signal("partner", View.LINKS, "partner"))
+"""The other party to a trade or a gift has had extreme events of their own."""
+UNFAMILIAR = _column(Signal("unfamiliar", View.FAMILIARITY, "", 0.8))
 """A country, a platform, a device or a card is new to the player."""
 FIELDS = _column(Signal("fields", View.FIELDS, ""))
 """The further numbers are unlikely together."""
@@ -85,6 +89,6 @@ def signals_for(settings: EventSettings) -> list[Signal]:
     found = list(_FIXED)
     for field in link_fields(settings):
         shared, many = f"accounts_per_{field}", f"{field}_per_account"
-        found.append(Signal(shared, View.LINKS, shared, 1.8, field=field))
+        found.append(Signal(shared, View.LINKS, shared, 1.3, field=field))
         found.append(Signal(many, View.LINKS, many, 0.5, field=field))
     return found

@@ -46,6 +46,7 @@ class Causes:
             batch.amount.item(row),
             batch.currency[row],
             batch.item[row],
+            batch.counterparty[row],
             batch.quantity.item(row),
             float(run.events["units"][row]),
             findings.facts[row],
@@ -120,7 +121,7 @@ class Causes:
                 settings.numeric, terms, numbers[:, 0].tolist(), expected, strict=False
             )
         ]
-        if settings.amount:
+        if settings.amount and not settings.player:
             usual = exp(min(expected[-1], 99)) * run.events["units"][row]
             amount = partial(sentences.of_number, "amount", abs(run.batch.amount.item(row)), usual)
             found.append(("amount", terms[-1], amount))

@@ -13,7 +13,7 @@ from ...columns.keys import mixed
 from ...columns.texts import Texts
 from ...events.batch import EventBatch
 from ...events.roles import Role
-from ...features.signals import FIRST_LINK, Signal, link_fields
+from ...features.signals import FIRST_LINK, PARTNER, Signal, link_fields
 from ...settings.events import EventSettings
 from ..alerts import Alert, AmountComponent, Reason, Shared
 from ..scoring import Scored
@@ -68,6 +68,7 @@ class Explainer:
         ties = np.zeros((len(rows), len(values) + 2))
         ties[:, : len(values)] = surprises[:, FIRST_LINK::2]
         if self._settings.counterparty and values:
+            ties[:, -3] = np.maximum(ties[:, -3], surprises[:, PARTNER])
             ties[:, -2] = surprises[:, -1]  # The account is itself the hub.
         if len(run.risks):
             risks = run.risks[rows]

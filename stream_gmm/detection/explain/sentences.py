@@ -39,6 +39,7 @@ class Story:
     amount: float
     currency: str
     item: str
+    counterparty: str
     quantity: float
     units: float
     """Of its currency, in one unit of the money that `facts` are in."""
@@ -112,6 +113,19 @@ def _pace(story: Story) -> Finding:
     return count, usual, f"{run}, where about {usual:g} in a row would be expected"
 
 
+def _repeats(story: Story) -> Finding:
+    count = float(story.facts["repeats"]) + 1
+    return count, 1, f'"{story.item}" came {count:,.0f} times in a row in one session'
+
+
+def _partner(story: Story) -> Finding:
+    return (
+        story.counterparty,
+        None,
+        f'The other party, "{story.counterparty}", has had unlikely events',
+    )
+
+
 def _turnaround(story: Story) -> Finding:
     out, came = abs(story.amount), story.sum_of("inflow")
     sentence = f"{story.money(out)} left the account after at least {story.money(came)} came in"
@@ -145,6 +159,8 @@ OF_SIGNAL: dict[int, Callable[[Story], Finding]] = {
     signals.NEW_FLOW: _new_flow,
     signals.BURST: _pace,
     signals.PACE: _pace,
+    signals.REPEATS: _repeats,
+    signals.PARTNER: _partner,
     signals.TURNAROUND: _turnaround,
     signals.MONEY_OUT: _money_out,
     signals.REGULARITY: _regularity,
