@@ -20,7 +20,7 @@ from ..features.parameters import (
 from .block import Judged
 
 _WIDESPREAD = 0.1
-_UNDER_ATTACK = np.array([1.0, 0.45, 0.45])
+_UNDER_ATTACK = np.array([1.0, 0.2, 0.2])
 """For each stratum, how far an attack overrides its tails. Honest play has the heavier ones."""
 
 

@@ -135,8 +135,11 @@ def is_outlier(event: Record, flow: Record, item: Record, trust: float, signals:
         return gross or most > OUTLIER
     item.crowd *= 1 - 1 / CROWD_MEMORY
     # Once a crowd has formed, it takes less to be part of it, until the mixtures have learned it.
-    if not gross and most < OUTLIER * (0.75 if item.crowd < CROWD else 0.4):
+    if not gross and most < OUTLIER * (0.75 if item.crowd < CROWD else 0.5):
         return False
+    is_cheap = event.log_price < item.baseline.centre
+    if is_cheap != item.is_cheap:  # A crowd moves one way. Outliers on both sides are a long tail.
+        item.crowd, item.is_cheap = item.crowd / 2, is_cheap
     if item.crowd < 1:
         item.since = event.time
     if np.uint32(event.player) != item.last_player or not event.player:

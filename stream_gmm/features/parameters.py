@@ -56,7 +56,7 @@ RUNS = (
     Run(20.0, 20.0, 1.5),
     Run(3.0 * MINUTE, 10.0, 0.67),
     Run(30.0 * MINUTE, 2.0, 0.6),
-    Run(1.0 * DAY, 1.5, 1.2),
+    Run(1.0 * DAY, 1.5, 1.7),
 )
 SESSION, DAILY = 2, 3
 """Their places in `RUNS`."""
@@ -75,11 +75,11 @@ LINK_MEMORY, LINK_HISTORY = 3 * DAY, 30 * DAY
 
 SUSPICION, MOST_SUSPICION = 0.3, 4.5
 """This share of an account's recent scores is added to its next, up to so many nats."""
-STRIKE, CONVICTION = 8.0, 16.0
+STRIKE, CONVICTION = 8.3, 16.0
 """Each event with this final surprise lowers its account's weight, and one with that ends it."""
 FEW_PLAYERS = 30.0
 """Among so few, one account's ways are the stream's ways, and no account loses its weight."""
-ATTACK_SCORE, ATTACK_SHARE = 11.0, 0.0012
+ATTACK_SCORE, ATTACK_SHARE = 9.5, 0.0015
 """A stream is under attack when more accounts than this, for each event, keep passing that."""
 ABUSE_RISK, RISK_MEMORY = 12.0, 14 * DAY
 """Confirmed abuse adds up to this many nats to what it touched, fading over that time."""

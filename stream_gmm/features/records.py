@@ -41,6 +41,7 @@ ITEM = record(
     since=np.float64,  # when they began
     events=np.float32,  # recent ones, and how many of them repeated their player's last item
     repeats=np.float32,
+    is_cheap=np.bool_,  # the last outlier
 )
 
 HABIT = record(

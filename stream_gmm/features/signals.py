@@ -48,9 +48,9 @@ OVER_RECORD = _column(Signal("over_record", View.AMOUNT, "amount"))
 """The amount is high for the flow, and the player has not reached it before."""
 ODD_AMOUNT = _column(Signal("odd_amount", View.AMOUNT, "amount", 0.8))
 """The amount lies in a gap between the flow's usual ones."""
-OFF_PRICE = _column(Signal("off_price", View.AMOUNT, "price", 1.4))
+OFF_PRICE = _column(Signal("off_price", View.AMOUNT, "price", 1.25))
 """The price of one unit is high or low for the item. A known price is strong evidence."""
-OVERSPEND = _column(Signal("overspend", View.AMOUNT, "recent_spend", needs_time=True))
+OVERSPEND = _column(Signal("overspend", View.AMOUNT, "recent_spend", 1.1, needs_time=True))
 UNDERSPEND = _column(Signal("underspend", View.AMOUNT, "recent_spend", needs_time=True))
 """The session's amounts lean above or below the player's habit."""
 NEW_FLOW = _column(Signal("new_flow", View.TYPE, "type"))
@@ -70,7 +70,7 @@ SLEEPLESSNESS = _column(Signal("sleeplessness", View.ROUTINE, "hours_active", ne
 """The account has been active for longer than a person stays awake."""
 PARTNER = _column(Signal("partner", View.LINKS, "partner"))
 """The other party to a trade or a gift has had extreme events of their own."""
-UNFAMILIAR = _column(Signal("unfamiliar", View.FAMILIARITY, "", 0.8))
+UNFAMILIAR = _column(Signal("unfamiliar", View.FAMILIARITY, ""))
 """A country, a platform, a device or a card is new to the player."""
 FIELDS = _column(Signal("fields", View.FIELDS, ""))
 """The further numbers are unlikely together."""
