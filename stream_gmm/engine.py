@@ -121,7 +121,7 @@ class Engine:
             )
             if not player or self.erasures.cover(player, np.array([time.timestamp()])):
                 continue
-            self._detector.risks.apply(verdict)
+            self._detector.feedback.apply(verdict)
             is_here = self.table.rows_of(player) != NOWHERE
             if is_here and verdict.amount and self._retractions.change(verdict):
                 events = self._currencies.copy().convert(self._roles.assign(events_of([verdict])))

@@ -39,7 +39,7 @@ class _Shape(NamedTuple):
     """The least slope while an attack fills the tail, so that it cannot be measured."""
 
 
-_SIGNAL = _Shape(power=0.75, most_abuse=0.003, steepest=1.15, under_attack=0.65)
+_SIGNAL = _Shape(power=0.75, most_abuse=0.003, steepest=1.15, under_attack=0.8)
 _SCORE = _Shape(power=0.5, most_abuse=0.0015, steepest=4.0, under_attack=1.0)
 
 

@@ -28,9 +28,9 @@ from .explain import Explainer
 from .fields import FieldModel
 from .judging import DECISION, SCALE, UNUSUAL, Findings, Standards, judge
 from .policy import LearningPolicy
-from .risk import Risks
 from .scoring import Further, Scored
 from .status import ModelStatus
+from .verdict_store import VerdictStore
 from .verdicts import Verdicts
 
 _REHEARSALS = 3
@@ -47,7 +47,7 @@ class Detector:
         self._familiarity, self._residuals = Familiarity(fields, table), Residuals(fields, table)
         signals = signals_for(fields)
         self._calibration, self._policy = Calibration(signals), LearningPolicy()
-        self.risks = Risks(fields, signals)
+        self.feedback = VerdictStore(fields, signals)
         self._explainer = Explainer(fields, signals)
         has_pace = bool(fields.time and fields.player)
         scales = [(each.weight * (has_pace or not each.needs_time), each.view) for each in signals]
@@ -125,10 +125,10 @@ class Detector:
         novelty = self._familiarity.score(batch, events, rows, signals, learn)
         degrees = self.links.score(batch, events, rows, signals, learn)
         further, likelihood = self._score_fields(batch, inputs, rows, signals, learn)
-        risks = self.risks.of(batch, events, degrees)
+        risks = self.feedback.risks.of(batch, events, degrees)
         findings = Findings(
             signals,
-            self.risks.cleared(batch),
+            self.feedback.patterns.levels(batch),
             risks["nats"].copy(),
             np.zeros((size, len(scales)), np.float32),
             np.empty(size, DECISION),
@@ -215,7 +215,7 @@ class Detector:
         self._contexts.forget(players)
 
     def forget(self, players: Keys) -> None:
-        for part in (self._contexts, self.links, self.risks, self._block):
+        for part in (self._contexts, self.links, self.feedback, self._block):
             part.forget(players)
 
     def model(self) -> State:
@@ -261,7 +261,7 @@ class Detector:
             "contexts": self._contexts.state(),
             "links": self.links.state(),
             "residuals": self._residuals.state(),
-            "risks": self.risks.state(),
+            "feedback": self.feedback.state(),
             "names": self._explainer.state(),
         }
 
@@ -272,7 +272,7 @@ class Detector:
         self._players = state["players"]
         self._contexts.restore(state["contexts"])
         self._residuals.restore(state["residuals"])
-        self.risks.restore(state["risks"])
+        self.feedback.restore(state["feedback"])
         self._explainer.restore(state["names"])
 
     def absorb(self, state: State, taken: Keys, left: Keys) -> None:

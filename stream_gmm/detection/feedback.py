@@ -5,7 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, StringConstraints, ValidationError
 
+from ..columns.texts import Texts
 from .alerts import Alert
+
+MAX_VERDICTS = 200_000
+"""A worker forgets the oldest beyond this."""
 
 Verdict = Literal["abuse", "honest", "open"]
 """An open verdict withdraws the earlier one that has its `feedback_id`."""
@@ -59,6 +63,10 @@ class Feedback(
             note=note,
             features={reason.feature: reason.signal for reason in alert.reasons},
         )
+
+
+def texts_of(verdicts: list[Feedback], name: str) -> Texts:
+    return Texts.of([getattr(each, name) or "" for each in verdicts])
 
 
 def complaint(error: ValidationError) -> str:

@@ -117,7 +117,7 @@ def judge(events: Rows, found: Lookups, standards: Standards, findings: Findings
 
         if event.may_learn:
             player.strikes = player.strikes + 1 if own > STRIKE else player.strikes * 0.9
-        decision.trust = _trust(max(player.strikes - 1, 0))
+        decision.trust = _trust(max(player.strikes - 2, 0))
         if own > CONVICTION or (outlier and own > 7 and amounts.is_gross(event, flow, item)):
             decision.trust = 0.01
         decision.drifted = unusual[0] > 2 * UNUSUAL
@@ -178,7 +178,7 @@ def _with_history(score: float, player: Record, facts: Record) -> float:
     """An account's recent scores add to a case, and never make one alone."""
     added = min(SUSPICION * max(player.suspicion - 2, 0), MOST_SUSPICION)
     if player.strikes > 0.01:
-        added += 1.0 * log1p(player.strikes)
+        added += 1.5 * log1p(player.strikes)
     facts.suspicion = min(added, score)
     player.suspicion = max(player.suspicion, score)
     return float(score + facts.suspicion)

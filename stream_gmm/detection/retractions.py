@@ -7,8 +7,7 @@ from ..columns.keys import all_owned, belong_to
 from ..columns.texts import Texts
 from ..events.batch import EventBatch
 from ..features.table import KeyedTable, record
-from .feedback import Feedback
-from .risk import MAX_VERDICTS
+from .feedback import MAX_VERDICTS, Feedback, texts_of
 
 
 class Retractions:
@@ -36,10 +35,6 @@ class Retractions:
 
 def events_of(verdicts: list[Feedback]) -> EventBatch:
     """The events that these verdicts describe, as far as spend needs them."""
-
-    def texts(name: str) -> Texts:
-        return Texts.of([getattr(each, name) or "" for each in verdicts])
-
     size = len(verdicts)
     zeros, unknown, absent = np.zeros(size, np.int64), np.full(size, np.nan), Texts.absent(size)
     return EventBatch(
@@ -47,10 +42,10 @@ def events_of(verdicts: list[Feedback]) -> EventBatch:
         partition=zeros,
         offset=zeros,
         event_id=absent,
-        player=texts("player_id"),
+        player=texts_of(verdicts, "player_id"),
         time=np.array([(each.timestamp or each.time).timestamp() for each in verdicts]),
-        type=texts("type"),
-        currency=texts("currency"),
+        type=texts_of(verdicts, "type"),
+        currency=texts_of(verdicts, "currency"),
         amount=np.array([each.amount for each in verdicts], np.float64),
         dollars=unknown,
         numeric=np.empty((size, 0)),

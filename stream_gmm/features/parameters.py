@@ -81,5 +81,11 @@ FEW_PLAYERS = 30.0
 """Among so few, one account's ways are the stream's ways, and no account loses its weight."""
 ATTACK_SCORE, ATTACK_SHARE = 9.5, 0.0015
 """A stream is under attack when more accounts than this, for each event, keep passing that."""
-ABUSE_RISK, RISK_MEMORY = 12.0, 14 * DAY
-"""Confirmed abuse adds up to this many nats to what it touched, fading over that time."""
+
+# Feedback.
+
+RISK, RISK_MEMORY = 5.4, 2.3 * DAY
+"""Confirmed abuse adds up to this many nats to a value that very many accounts share, and fades
+over that time. A card or a device of a few accounts gets up to three times as much, for longer."""
+ACCOUNT_RISK = 3.0
+"""An account itself gets less, since it is as often the victim."""

@@ -42,9 +42,9 @@ def _column(signal: Signal) -> int:
     return len(_FIXED) - 1
 
 
-OVER_HABIT = _column(Signal("over_habit", View.AMOUNT, "amount"))
+OVER_HABIT = _column(Signal("over_habit", View.AMOUNT, "amount", 1.1))
 """The amount is high for this player in this flow."""
-OVER_RECORD = _column(Signal("over_record", View.AMOUNT, "amount"))
+OVER_RECORD = _column(Signal("over_record", View.AMOUNT, "amount", 1.1))
 """The amount is high for the flow, and the player has not reached it before."""
 ODD_AMOUNT = _column(Signal("odd_amount", View.AMOUNT, "amount", 0.8))
 """The amount lies in a gap between the flow's usual ones."""

@@ -63,7 +63,7 @@ class KeyedTable:
         return np.asarray(self.find(keys) == NOWHERE)
 
     def look_up(self, keys: Keys, learn: bool = True) -> Lookup:
-        """It takes at most `LARGEST_BLOCK` keys. Without `learn`, the table stays as it is."""
+        """It takes a block's new keys at most. Without `learn`, the table stays as it is."""
         if not learn:
             return copies(self._records, self._index.find(keys))
         rows = self._add(keys)

@@ -131,4 +131,4 @@ def test_an_erased_players_feedback_goes_and_does_not_come_back(engine):
     engine.apply_feedback([verdict])
     engine.forget({int(Texts.of(["someone erased"]).keys[0]): NOW + 1})
     engine.apply_feedback([verdict])
-    assert "someone erased" not in str(engine.state()["learning"]["detector"]["risks"])
+    assert "someone erased" not in str(engine.state()["learning"]["detector"]["feedback"])
