@@ -34,10 +34,10 @@ def distinct(alerts):
 
 class Worker:
     def __init__(self, log, command, settings):
-        self._log = log
+        self._log, variables = log, environment(**settings) | {"PYTHONFAULTHANDLER": "1"}
         with log.open("w") as errors:
             self.process = subprocess.Popen(
-                [*command, "run"], env=environment(**settings), stderr=errors, cwd=log.parent
+                [*command, "run"], env=variables, stderr=errors, cwd=log.parent
             )
 
     @property
@@ -56,7 +56,7 @@ class Worker:
         """Wait for the condition, failing at once if the worker ends."""
 
         def check():
-            assert self.process.poll() is None, "the worker ended"
+            assert self.process.poll() is None, f"the worker ended with {self.process.returncode}"
             time.sleep(0.05)  # Most conditions cost the worker or the broker some work.
             return condition()
 
@@ -66,7 +66,7 @@ class Worker:
             raise AssertionError(f"{error}\n{self.log[-6000:]}") from None
 
     def get(self, path):
-        assert self.process.poll() is None, self.log
+        assert self.process.poll() is None, f"status {self.process.returncode}\n{self.log}"
         return http.get(self._url + path)
 
     @cached_property
