@@ -22,11 +22,13 @@ from ..mixture.univariate import COMPONENTS
 from ..settings import Settings
 from .block import Block, Judged
 from .calibration import Calibration
+from .combining import SCALE
 from .components import components
 from .exemptions import Exemptions
 from .explain import Explainer
 from .fields import FieldModel
-from .judging import DECISION, SCALE, UNUSUAL, Findings, Standards, judge
+from .judging import DECISION, Findings, Standards, judge
+from .learning import UNUSUAL
 from .policy import LearningPolicy
 from .scoring import Further, Scored
 from .status import ModelStatus

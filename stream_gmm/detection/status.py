@@ -24,7 +24,7 @@ class Component:
 @dataclass(frozen=True)
 class ModelStatus:
     log_likelihood: float
-    """The mean for recent events, in nats."""
+    """Minus the mean score of recent events."""
     threshold: float
     """The score above which an event is flagged."""
     drift: float

@@ -142,8 +142,8 @@ def is_outlier(event: Record, flow: Record, item: Record, trust: float, signals:
         item.crowd, item.is_cheap = item.crowd / 2, is_cheap
     if item.crowd < 1:
         item.since = event.time
-    if np.uint32(event.player) != item.last_player or not event.player:
-        item.crowd, item.last_player = item.crowd + trust, np.uint32(event.player)
+    if np.uint16(event.player) != item.last_player or not event.player:
+        item.crowd, item.last_player = item.crowd + trust, np.uint16(event.player)
     if item.crowd < CROWD:
         return gross or most > OUTLIER
     if gross and abs(event.time - item.since) < LASTING and flow.events > _YOUNG:

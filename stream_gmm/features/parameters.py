@@ -26,6 +26,8 @@ CALIBRATION_MEMORY = 100_000.0
 """In events: enough to hold a hundred alerts at the default rate."""
 BUSIEST_SHARE = 0.02
 """No account has more weight than this in a block, however many events it sends."""
+BUSY_DAY = 20.0
+"""After this many events in a row in a flow, a player's next counts for half in what is shared."""
 OUTLIER_WEIGHT = 0.05
 """What an outlier counts for in its player's habits. Repeating it must not make it normal."""
 
@@ -75,8 +77,12 @@ LINK_MEMORY, LINK_HISTORY = 3 * DAY, 30 * DAY
 
 SUSPICION, MOST_SUSPICION = 0.3, 4.5
 """This share of an account's recent scores is added to its next, up to so many nats."""
+STRIKE_SUSPICION = 1.5
+"""Nats for each factor of e in an account's strikes, which outlast a session."""
+BULK_WEIGHT = 0.3
+"""Of a total's surprise, where several are bought at a known price: it then tells only how many."""
 STRIKE, CONVICTION = 8.3, 16.0
-"""Each event with this final surprise lowers its account's weight, and one with that ends it."""
+"""This final surprise is a strike, which lowers an account's weight. That one ends it."""
 FEW_PLAYERS = 30.0
 """Among so few, one account's ways are the stream's ways, and no account loses its weight."""
 ATTACK_SCORE, ATTACK_SHARE = 9.5, 0.0015

@@ -40,7 +40,7 @@ def status_families(status: Status) -> Iterator[Metric]:
 
 def _model_families(model: ModelStatus) -> Iterator[Metric]:
     yield gauge(
-        "log_likelihood", "The mean log-likelihood of recent events, in nats.", model.log_likelihood
+        "log_likelihood", "Minus the mean score of recent events, in nats.", model.log_likelihood
     )
     yield gauge("score_threshold", "The score above which an event is flagged.", model.threshold)
     yield gauge(
