@@ -23,6 +23,7 @@ class Judged(Columnar):
     """From 0 to 1: the weight that the event's account had left after it."""
     signals: Floats
     """(events, signals), with the score as a last column."""
+    fields_surprise: Floats
     numbers: Floats
     offsets: Floats
     labels: Keys

@@ -178,6 +178,7 @@ class Detector:
                 events["may_learn"],
                 findings.decisions["trust"],
                 findings.signals,
+                findings.surprises[:, FIELDS].astype(np.float64),
                 scored.further.numbers.T,
                 scored.further.offsets.T,
                 scored.further.labels.T,
@@ -199,7 +200,7 @@ class Detector:
         self._calibration.refit(self._policy.attack)
         if self._fields:
             further = block.numbers.T, block.offsets.T, block.labels.T
-            self._fields = self._fields.stepped(*further, np.minimum(weights, 1))
+            self._fields = self._fields.stepped(*further, weights.clip(0, 1), block.fields_surprise)
         elif self._settings.events.numeric or block.labels.any():
             self._fields = FieldModel.fit(block.numbers.T, block.labels.T)
 

@@ -23,9 +23,10 @@ _EVEN_SPREAD = np.sort(np.arange(_SAMPLE) * (5**0.5 - 1) / 2 % 1)
 _HALF_LIFE, _SCALER_MEMORY, _CODES = 2000, 500_000, 32
 
 _COARSE = Options(min_variance=0.1, decay=0.8, half_life=_HALF_LIFE, adapt=False)
-_FINE = Options(8, min_variance=0.007, n_codes=_CODES, decay=0.8, half_life=_HALF_LIFE)
 _LEARNED, _WEIGHTS = (0.7, 0.8), np.array([1 / 3, 2 / 3])
 """For the coarse and the fine mixture: the share of rows that it learns, and its part."""
+_MOST_SURPRISE = 1.4
+"""Nor is a row learned that is in the least likely quarter of the past: a burst may fill a block."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,9 @@ class FieldModel:
         for _ in range(3):
             coarse = Mixture.start(plain, _COARSE, _likeliest(scores, 0), n_init=1, max_iter=1)
             scores = -coarse.score(plain).log_likelihood
-        fine = Mixture.start(whole, _FINE, _likeliest(scores, 1), n_init=1, max_iter=15)
+        fine = Mixture.start(
+            whole, _fine(len(numbers)), _likeliest(scores, 1), n_init=1, max_iter=15
+        )
         return cls(scaler, vocabulary, coarse, fine)
 
     def observations(
@@ -76,8 +79,12 @@ class FieldModel:
     def _peak(self) -> float:
         return float(_WEIGHTS @ [_peak(self.coarse), _peak(self.fine)])
 
-    def stepped(self, numbers: Floats, offsets: Floats, labels: Keys, weights: Floats) -> Self:
-        """After one step of online EM."""
+    def stepped(
+        self, numbers: Floats, offsets: Floats, labels: Keys, weights: Floats, surprises: Floats
+    ) -> Self:
+        """After one step of online EM. `surprises` are the rows' own, by the stream's past."""
+        if not labels.any():  # Or a rare category could never be learned.
+            weights = weights * (surprises < _MOST_SURPRISE)
         size = len(weights)
         if size > _SAMPLE:
             at = (_EVEN_SPREAD * size).astype(np.int64)
@@ -115,8 +122,19 @@ class FieldModel:
             RobustScaler(*state["scaler"]),
             Vocabulary.from_state(state["vocabulary"]),
             Mixture.from_state(state["coarse"], _COARSE),
-            Mixture.from_state(state["fine"], _FINE),
+            Mixture.from_state(state["fine"], _fine(state["scaler"].shape[1])),
         )
+
+
+def _fine(n_fields: int) -> Options:
+    """More fields leave fewer rows for each parameter, and so need a higher floor."""
+    return replace(
+        _COARSE,
+        n_components=8,
+        min_variance=min(0.001 * n_fields, 0.04),
+        n_codes=_CODES,
+        adapt=True,
+    )
 
 
 def _observations(

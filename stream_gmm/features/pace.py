@@ -45,8 +45,6 @@ def score(
             geometric = earlier * log1p(1 / usual)
             surprise = run.weight * run.confidence * log1p(geometric / run.confidence)
             signal = BURST if scale < SESSION else PACE
-            if signal == BURST and not habit.run_seconds[scale]:
-                surprise *= 0.6  # Equal times may show only how coarse the clock is.
             signals[signal] = max(signals[signal], surprise)
             if surprise > most:
                 most, facts.usual_run = surprise, 1 + usual
