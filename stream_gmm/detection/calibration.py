@@ -22,6 +22,8 @@ _KNEE, _SHOULDER = 0.01, 0.07
 """The shares between which the tail's slope is measured."""
 _FAR = 5e-4
 """The share beyond which any excess over the continued tail counts as abuse."""
+_REMOTE = 20.0
+"""Beyond this score, surprise grows no faster than its logarithm."""
 _FEWEST = 20
 """A histogram with less weight than this gives way to the prior."""
 
@@ -158,7 +160,9 @@ def _fit(curve: Floats, shape: _Shape, attack: float) -> None:
         if attack and _EDGES[b] > start:
             line = -log(_SHOULDER) + (_EDGES[b] - start) * shape.under_attack
             value += attack * max(line - value, 0)
-        steepest = last + (_EDGES[b] - _EDGES[max(b - 1, 0)]) * shape.steepest
+        # Far out, a small step of EM moves a remote mode's scores a long way.
+        slope_limit = shape.steepest * _REMOTE / max(_EDGES[b], _REMOTE)
+        steepest = last + (_EDGES[b] - _EDGES[max(b - 1, 0)]) * slope_limit
         curve[b] = last = max(min(value, steepest), last + 1e-9 * b)
 
 

@@ -25,8 +25,8 @@ _HALF_LIFE, _SCALER_MEMORY, _CODES = 2000, 500_000, 32
 _COARSE = Options(min_variance=0.1, decay=0.8, half_life=_HALF_LIFE, adapt=False)
 _LEARNED, _WEIGHTS = (0.7, 0.8), np.array([1 / 3, 2 / 3])
 """For the coarse and the fine mixture: the share of rows that it learns, and its part."""
-_MOST_SURPRISE = 1.4
-"""Nor is a row learned that is in the least likely quarter of the past: a burst may fill a block."""
+_MOST_SURPRISE = 1.35
+"""Nor is a row in the least likely quarter of the past learned: a burst may fill a block."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class FieldModel:
 
     def signal(self, scores: Floats) -> Floats:
         """From the mixtures' peak, with the far tail drawn in."""
-        return np.asarray(20 * np.log1p(np.maximum(scores + self._peak, 0) / 20))
+        return np.asarray(40 * np.log1p(np.maximum(scores + self._peak, 0) / 40))
 
     def _scores(self, rows: tuple[Observations, Observations]) -> list[Floats]:
         pairs = zip((self.coarse, self.fine), rows, strict=True)
@@ -131,7 +131,7 @@ def _fine(n_fields: int) -> Options:
     return replace(
         _COARSE,
         n_components=8,
-        min_variance=min(0.001 * n_fields, 0.04),
+        min_variance=0.001 * min(max(n_fields, 4), 40),
         n_codes=_CODES,
         adapt=True,
     )

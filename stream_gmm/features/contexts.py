@@ -59,8 +59,12 @@ class Contexts:
         return {"flows": self.flows.state(_SHARED_FLOWS), "items": self._items.state(_SHARED_ITEMS)}
 
     def adopt(self, model: State) -> None:
-        self.flows.absorb(model["flows"])
-        self._items.absorb(model["items"])
+        """A model that had room for all rows replaces all, so that a revert undoes new ones too."""
+        tables = (self.flows, "flows", _SHARED_FLOWS), (self._items, "items", _SHARED_ITEMS)
+        for table, name, room in tables:
+            if len(model[name]["keys"]) < room:
+                table.keep(np.isin(table.keys, model[name]["keys"]))
+            table.absorb(model[name])
 
     def merge(self, model: State, share: float) -> None:
         """Flows are blended. Of an item's two baselines, the better founded is kept."""

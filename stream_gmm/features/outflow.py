@@ -20,7 +20,7 @@ def score_money_out(
         # Paying in wears the count down, since a busy player takes money out more often.
         player.outs *= exp(-pause / MONEY_OUT_MEMORY) * (0.9 if event.comes_in else 1.0)
     player.outs += event.goes_back
-    excess = player.outs - 0.2 - 0.7 * flow.outs
+    excess = player.outs - 0.2 - flow.outs
     signals[MONEY_OUT], facts.outs = (5 * log1p(excess) if excess > 0 else 0.0), player.outs
 
 
@@ -51,7 +51,7 @@ def score_turnaround(
         match = min(covered, 1 / sqrt(covered)) * exp(-waited / HOUR)
         habit.turnarounds += match
         if match > 0.2:
-            signals[TURNAROUND] = 5 * log1p(habit.turnarounds / (flow.turnarounds + 0.15))
+            signals[TURNAROUND] = 5 * log1p(habit.turnarounds / (flow.turnarounds + 0.07))
             facts.inflow, facts.inflow_seconds = player.inflow, player.inflow_seconds + waited
         player.inflow = max(player.inflow - event.amount, 0)
 

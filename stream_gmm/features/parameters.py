@@ -75,9 +75,9 @@ LINK_MEMORY, LINK_HISTORY = 3 * DAY, 30 * DAY
 
 # Combining and flagging.
 
-SUSPICION, MOST_SUSPICION = 0.3, 4.5
+SUSPICION, MOST_SUSPICION = 0.38, 4.5
 """This share of an account's recent scores is added to its next, up to so many nats."""
-STRIKE_SUSPICION = 1.5
+STRIKE_SUSPICION = 1.3
 """Nats for each factor of e in an account's strikes, which outlast a session."""
 BULK_WEIGHT = 0.3
 """Of a total's surprise, where several are bought at a known price: it then tells only how many."""

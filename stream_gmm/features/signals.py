@@ -46,11 +46,11 @@ OVER_HABIT = _column(Signal("over_habit", View.AMOUNT, "amount", 1.1))
 """The amount is high for this player in this flow."""
 OVER_RECORD = _column(Signal("over_record", View.AMOUNT, "amount", 1.1))
 """The amount is high for the flow, and the player has not reached it before."""
-ODD_AMOUNT = _column(Signal("odd_amount", View.AMOUNT, "amount", 0.8))
+ODD_AMOUNT = _column(Signal("odd_amount", View.AMOUNT, "amount"))
 """The amount lies in a gap between the flow's usual ones."""
 OFF_PRICE = _column(Signal("off_price", View.AMOUNT, "price", 1.25))
 """The price of one unit is high or low for the item. A known price is strong evidence."""
-OVERSPEND = _column(Signal("overspend", View.AMOUNT, "recent_spend", 1.1, needs_time=True))
+OVERSPEND = _column(Signal("overspend", View.AMOUNT, "recent_spend", 0.9, needs_time=True))
 UNDERSPEND = _column(Signal("underspend", View.AMOUNT, "recent_spend", needs_time=True))
 """The session's amounts lean above or below the player's habit."""
 NEW_FLOW = _column(Signal("new_flow", View.TYPE, "type"))

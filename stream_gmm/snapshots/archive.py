@@ -51,7 +51,11 @@ def _store(value: Rows | np.generic, archive: zipfile.ZipFile) -> Any:
     is_text = isinstance(value.dtype, np.dtypes.StringDType)
     if value.dtype.hasobject and not is_text:
         raise ValueError("an array of objects would need pickle")
-    with compressor.stream_writer(archive.open(name, "w", force_zip64=True)) as member:
+    # The member is closed even if the compressor's last write fails, or the archive could not be.
+    with (
+        archive.open(name, "w", force_zip64=True) as raw,
+        compressor.stream_writer(raw, closefd=False) as member,
+    ):
         if is_text:
             for start in range(0, len(value), _TEXTS_AT_ONCE):
                 texts = value[start : start + _TEXTS_AT_ONCE].tolist()

@@ -65,12 +65,12 @@ def test_replay_takes_labels_late_and_verdicts_from_a_file(tmp_path):
         assert json.loads(summary)["judged"] == len(events)
         return json.loads(summary)["backtest"]["recall"]
 
-    verdict = {"player_id": "x", "verdict": "abuse", "time": "2026-03-11", "links": {"card_id": 7}}
-    lines = [json.dumps(verdict | {"feedback_id": number}) for number in range(5)]
+    verdict = {"player_id": "x", "verdict": "abuse", "links": {"card_id": 7}}
+    lines = [json.dumps(verdict | {"time": f"2026-03-{day}"}) for day in range(11, 31)]
     (verdicts := tmp_path / "verdicts.jsonl").write_text("\r\n".join(["", *lines, ""]))
     assert recall() < 0.1 < 0.4 < min(recall("--feedback-delay", 1), recall("--feedback", verdicts))
 
-    verdicts.write_text(json.dumps(verdict | {"verdict": "maybe"}))
+    verdicts.write_text(json.dumps(verdict | {"verdict": "maybe", "time": 0}))
     errors = stream_gmm("replay", log, "--feedback", verdicts, expect=1).stderr
     assert "verdicts.jsonl line 1: verdict" in errors
     assert "--label" in stream_gmm("replay", log, "--feedback-delay", 7, expect=2).stderr

@@ -95,7 +95,7 @@ CASES = {
     "underspend": {"type": "gift_sent", "amount": 15, "time": uneven(900, 6)},
     "new_flow": {"type": "admin_grant"},
     "burst": {"time": uneven(4, 8), "item": quests(8)},
-    "pace": {"time": uneven(1100, 15), "item": quests(15)},
+    "pace": {"time": uneven(1100, 50), "type": "tip", "amount": 2, **USD},
     "repeats": {"time": uneven(600, 3), "item": "quest1"},
     "turnaround": {"type": ["gift_received", "gift_sent"] * 3, "time": uneven(300, 6)},
     "money_out": {"type": "refund", "time": uneven(HOUR, 6), **USD},

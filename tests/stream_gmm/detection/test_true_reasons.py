@@ -59,8 +59,11 @@ def occurred(value, values):
 class Claims:
     """One method for each kind of sentence. `past` ends with the event itself."""
 
-    def __init__(self, past):
+    def __init__(self, log, row):
+        past, warm_up = log.iloc[: row + 1], Settings().detection.warmup_events
         self.past, self.event = past, past.iloc[-1]
+        self.others = log.iloc[: max(row, warm_up)]
+        """What everyone's figures come from. The warm-up is fitted whole before it is judged."""
         self.own = past[past.player == self.event.player]
 
     def same(self, events, *columns):
@@ -78,7 +81,7 @@ class Claims:
         who, figure = re.search(
             rf"(this player|players) usually .* about ({NUMBER})", text
         ).groups()
-        earlier = self.flow(self.own if who == "this player" else self.past)[:-1]
+        earlier = self.flow(self.own[:-1] if who == "this player" else self.others)
         assert occurred(number(figure), earlier["size"] * self.event.units)
 
     def amount(self, reason):
@@ -93,7 +96,7 @@ class Claims:
     def price(self, reason):
         assert f'"{self.event["item"]}"' in reason.text
         assert occurred(reason.actual, [self.event.each])
-        assert occurred(reason.typical, self.same(self.past[:-1], "item", "type", "currency").each)
+        assert occurred(reason.typical, self.same(self.others, "item", "type", "currency").each)
 
     def recent_spend(self, reason):
         events = self.last(number(reason.text.split()[0]), reason.text)
@@ -163,7 +166,7 @@ def test_every_claim_holds_against_the_raw_events(seed):
     (log, found), checked = played(seed), Counter()
     for place in np.random.default_rng(seed).permutation(len(found)):
         reasons = [each for each in found[place].reasons if checked[each.feature] < 25]
-        claims = reasons and Claims(log.iloc[: found[place].offset + 1])
+        claims = reasons and Claims(log, found[place].offset)
         for reason in reasons:
             try:
                 claims.check(reason)
