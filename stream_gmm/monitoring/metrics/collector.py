@@ -91,7 +91,7 @@ class Metrics(Collector):
         rejected = {reason: tally.rejected[reason] for reason in RejectReason}
         yield counter("rejected_events", "Records that could not be used.", rejected, "reason")
         yield counter("skipped_events", "Records that the filter left out.", tally.skipped)
-        yield counter("duplicate_events", "Events dropped as seen before, or erased.", tally.duplicates)
+        yield counter("duplicate_events", "Events dropped as repeats or erased.", tally.duplicates)
         yield counter("evicted_players", "Idle players forgotten to make room.", self._evictions)
         yield counter(
             "stray_events",
