@@ -4,6 +4,7 @@ import socket
 import threading
 import time
 from contextlib import ExitStack
+from itertools import islice
 from urllib.parse import urlsplit
 
 from benchmarks.measure import cpu_seconds, table
@@ -62,7 +63,7 @@ def cost(history, batches, clients):
 
 
 def main():
-    stream = [decoded for decoded, _ in Economy(players=300_000).batches()]
+    stream = [decoded for decoded, _ in islice(Economy(players=100_000).batches(), 150)]
     history, large = stream[:50], stream[50:]
     single = [Decoded(large[0].events.take(slice(i, i + 1))) for i in range(5000)]
     cases = {
