@@ -19,7 +19,7 @@ from .cases import Cases
 from .counts import IncidentCounts
 from .economy.monitor import EconomyMonitor, Observation, Signal
 from .economy.tables import CROWD
-from .entry import entries
+from .entry import SHORTFALL, Entry, entries
 from .grouping import Flag, Grouping
 from .incident import Incident
 from .movements import Movements, Note, movement_key
@@ -100,6 +100,10 @@ class IncidentTracker:
                 case = self._grouping.place(flag, entry, events, moved, counted)
                 if case.kind == "player" and (flag.p_value < case.p_value or case.alerts == 1):
                     peaks[case.id] = case, len(incidents)
+                if flag.feature == "price" and case.kind != "economy":
+                    case.add_money(
+                        entry, SHORTFALL, _shortfall(verdicts.alerts[len(incidents)], entry)
+                    )
                 case.p_value = min(case.p_value, flag.p_value)
                 incidents.append(case.id)
         for case, alert in peaks.values():
@@ -165,6 +169,12 @@ class IncidentTracker:
         self._monitor.absorb(state["monitor"], partitions)
         self._cases.absorb(state["cases"], partitions)
         self._movements.absorb(state["movements"], partitions)
+
+
+def _shortfall(alert: Alert, entry: Entry) -> float:
+    """How much less than the item's usual price changed hands."""
+    usual = next((it.typical for it in alert.reasons if it.feature == "price"), None)
+    return max(usual * entry.quantity - entry.amount, 0) if isinstance(usual, float) else 0.0
 
 
 def _flags(verdicts: Verdicts, seen: Observation) -> Iterator[Flag]:
