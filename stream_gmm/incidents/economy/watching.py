@@ -6,7 +6,7 @@ from ...columns.arrays import Bools, Floats, Record, Rows
 from ...columns.compiled import AHEAD, compiled, prefetch
 from ...columns.index import NOWHERE
 from ...columns.keys import owned
-from ...events.durations import HOUR
+from ...events.durations import DAY, HOUR
 from ..parameters import REPEAT_WINDOW
 from . import distribution, evidence
 from .crowds import hour_of, watch_crowds
@@ -49,6 +49,8 @@ def _watch_prices(
         row = item if distributions[item, AMOUNTS].depth else flow
         known = distributions[row, AMOUNTS]
         place = distribution.bin_of(known, price)
+        # On a flow's first day, a rare item cannot be told from a new one.
+        judged = not muted[i] and (row == item or abs(now - known.born) > DAY)
         # A price is learned from a player once an hour, so no busy account sets what is usual.
         learned = may_learn = arrives[i] and not unlearned[i]
         for side in range(2):
@@ -56,7 +58,7 @@ def _watch_prices(
             if state.open:
                 evidence.review(state, now)
                 moving[i] |= state.open and row != flow
-            if distribution.is_outlier(known, side, place) and not muted[i]:
+            if judged and distribution.is_outlier(known, side, place):
                 note = notes[noted]
                 note.event, note.series = i, series[i, int(row != flow)]
                 note.measure, note.actual = side, price
