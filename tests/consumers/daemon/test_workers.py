@@ -126,7 +126,7 @@ def test_workers_share_a_model_though_the_leader_is_idle_and_a_revert_holds(brok
     records = [(key, value, 3) for key, value in transactions(9000)]
     group.settings |= {"snapshots__interval_seconds": 0.5, "snapshots__keep": 1000}
     broker.create(partitions=4)
-    workers = one, two = start_two(group)
+    one, two = start_two(group)
     feed(broker, one, records[:2000])
     early = one.until(lambda: model_of(one) == model_of(two) and model_of(one))
     saves = len(one.logged("saved a snapshot"))
@@ -137,7 +137,9 @@ def test_workers_share_a_model_though_the_leader_is_idle_and_a_revert_holds(brok
     alerts = group.alerts()
     group.command("snapshots", "revert", saved)
     one.until(lambda: model_of(one) == model_of(two) == early)
-    finish(*workers)
+    finish(one)
+    two.until(lambda: two.partitions() == ALL)  # Nobody leaves during a rebalance.
+    finish(two)
     later = group.start()
     assert later.until(lambda: model_of(later)) == early
     assert group.alerts() == alerts
