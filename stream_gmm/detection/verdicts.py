@@ -8,7 +8,7 @@ import numpy as np
 
 from ..columns.arrays import Bools, Floats, Keys
 from ..events.batch import EventBatch
-from .alerts import Alert
+from .alerts import Alert, Reason
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,21 +32,25 @@ class Verdicts:
     """For each alert, the key of the value that its account shares with a ring, or 0."""
     features: Sequence[str]
     """For each alert, the feature of its main signal."""
+    main_reasons: Sequence[Reason] = ()
+    """For each alert, its first reason, which costs far less to build than the whole alert."""
 
     def __len__(self) -> int:
         return len(self.events)
 
     def take(self, chosen: Bools) -> "Verdicts":
         kept = chosen[self.flagged]
+        alerts = [self.alerts[place] for place in np.flatnonzero(kept).tolist()]
         return Verdicts(
             self.events.take(chosen),
             self.score[chosen],
             self.p_value[chosen],
             self.flagged[chosen],
             self.drifted[chosen],
-            [self.alerts[place] for place in np.flatnonzero(kept).tolist()],
+            alerts,
             self.incidents[kept],
             self.alert_ids[kept],
             self.shared[kept],
             list(compress(self.features, kept)),
+            [alert.reasons[0] for alert in alerts],
         )

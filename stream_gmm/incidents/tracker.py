@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import overload
 
 import numpy as np
 
 from ..columns.arrays import Floats, Keys, State
-from ..detection.alerts import Alert
+from ..columns.lazy import Lazy
+from ..detection.alerts import Alert, Reason
 from ..detection.verdicts import Verdicts
 from ..events.durations import HOUR
 from ..segments.watermarks import checked_times
@@ -50,7 +50,7 @@ class IncidentTracker:
         seen = self._monitor.observe(events, now)
         if len(seen.notes) or len(verdicts.alerts) or retreats:
             incidents = self._group(verdicts, seen, now, retreats)
-            alerts = _InIncidents(verdicts.alerts, incidents)
+            alerts = _in_incidents(verdicts.alerts, incidents)
             verdicts = replace(verdicts, alerts=alerts, incidents=incidents)
         cases.advance(now.item(-1))
         if not all(map(self._is_recent, self._reports.values())):
@@ -102,12 +102,12 @@ class IncidentTracker:
                     peaks[case.id] = case, len(incidents)
                 if flag.feature == "price" and case.kind != "economy":
                     case.add_money(
-                        entry, SHORTFALL, _shortfall(verdicts.alerts[len(incidents)], entry)
+                        entry, SHORTFALL, _shortfall(verdicts.main_reasons[len(incidents)], entry)
                     )
                 case.p_value = min(case.p_value, flag.p_value)
                 incidents.append(case.id)
         for case, alert in peaks.values():
-            case.reason = verdicts.alerts[alert].summary
+            case.reason = verdicts.main_reasons[alert].text
         return np.array(incidents, np.uint64)
 
     def forget(self, keys: Keys) -> None:
@@ -171,9 +171,9 @@ class IncidentTracker:
         self._movements.absorb(state["movements"], partitions)
 
 
-def _shortfall(alert: Alert, entry: Entry) -> float:
+def _shortfall(reason: Reason, entry: Entry) -> float:
     """How much less than the item's usual price changed hands."""
-    usual = next((it.typical for it in alert.reasons if it.feature == "price"), None)
+    usual = reason.typical if reason.feature == "price" else None
     return max(usual * entry.quantity - entry.amount, 0) if isinstance(usual, float) else 0.0
 
 
@@ -193,22 +193,10 @@ def _flags(verdicts: Verdicts, seen: Observation) -> Iterator[Flag]:
     )
 
 
-class _InIncidents(Sequence[Alert]):
-    """Alerts that get their `incident_id` as they are built."""
+def _in_incidents(alerts: Sequence[Alert], incidents: Keys) -> Lazy[Alert]:
+    def alert(place: int) -> Alert:
+        built = alerts[place]
+        built.incident_id = hexadecimal(incidents.item(place))
+        return built
 
-    def __init__(self, alerts: Sequence[Alert], incidents: Keys) -> None:
-        self._alerts, self._incidents = alerts, incidents
-
-    def __len__(self) -> int:
-        return len(self._incidents)
-
-    @overload
-    def __getitem__(self, index: int) -> Alert: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Alert]: ...
-    def __getitem__(self, index: int | slice) -> Alert | list[Alert]:
-        if isinstance(index, slice):
-            return [self[each] for each in range(len(self))[index]]
-        incident, alert = self._incidents.item(index), self._alerts[index]
-        alert.incident_id = hexadecimal(incident)
-        return alert
+    return Lazy(len(incidents), alert)

@@ -60,11 +60,12 @@ def verdicts_on(events):
     flags = features.lengths > 0
     ids = events.offset[flags].astype(np.uint64) + np.uint64(1)
     p_value = np.where(flags, 1e-4 / (1 + events.offset % 7), 0.5)
-    alerts = [SimpleNamespace(reasons=[], summary=f"alert {each}") for each in ids]
+    alerts = [SimpleNamespace() for _ in ids]
+    reasons = [SimpleNamespace(feature="amount", text=f"alert {each}") for each in ids]
     return Verdicts(
         events=events, score=-np.log(p_value), p_value=p_value, flagged=flags,
         drifted=np.zeros_like(flags), alerts=alerts, incidents=ids, alert_ids=ids,
-        shared=shared.keys[flags], features=list(features.take(flags)),
+        shared=shared.keys[flags], features=list(features.take(flags)), main_reasons=reasons,
     )  # fmt: skip
 
 

@@ -1,15 +1,15 @@
 """Gathers runs of scored events into verdicts, whose alerts are built when someone reads them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import reduce
 from math import exp, isnan
-from typing import overload
 
 import numpy as np
 
 from ...columns.arrays import Ints, Keys, State
 from ...columns.keys import mixed
+from ...columns.lazy import Lazy
 from ...columns.texts import Texts
 from ...events.batch import EventBatch
 from ...events.roles import Role
@@ -45,7 +45,7 @@ class Explainer:
         flagged, p_value = decisions["flagged"].copy(), np.exp(-decisions["surprise"])
         columns = batch, decisions["score"].copy(), p_value, flagged, decisions["drifted"]
         if not flagged.any():
-            return Verdicts(*columns, (), _NO_KEYS, _NO_KEYS, _NO_KEYS, ())
+            return Verdicts(*columns, (), _NO_KEYS, _NO_KEYS, _NO_KEYS, (), ())
         rows = [part["flagged"].nonzero()[0] for part in parts]
         places = [(run, row) for run, each in zip(runs, rows, strict=True) for row in each.tolist()]
         main, ties, shared = map(np.concatenate, zip(*map(self._outline, runs, rows), strict=True))
@@ -55,7 +55,8 @@ class Explainer:
             return self._alert(*places[at], ids.item(at), p_values.item(at), ties.item(at))
 
         features = [self._features[column] for column in main.tolist()]
-        return Verdicts(*columns, _Lazy(len(ids), alert), ids, ids, shared, features)
+        reasons = Lazy(len(ids), lambda at: next(self._reasons(*places[at])))
+        return Verdicts(*columns, Lazy(len(ids), alert), ids, ids, shared, features, reasons)
 
     def _outline(self, run: Scored, rows: Ints) -> tuple[Ints, Ints, Keys]:
         """Each alert's main signal, and the place and key of what ties its account to others.
@@ -87,19 +88,19 @@ class Explainer:
         values = *(*batch.links, batch.counterparty)[: len(self._links)], batch.player
         return Shared(field=self._links[min(tie, len(self._links) - 1)], value=values[tie][row])
 
-    def _main_causes(self, run: Scored, row: int) -> list[Cause]:
+    def _reasons(self, run: Scored, row: int) -> Iterator[Reason]:
+        """The main one first. Each is put into words only when it is read."""
         causes = self._causes.of(run, row)[:_MOST_REASONS]
         main = [each for each in causes if each.nats > max(_LEAST_SHARE * causes[0].nats, 0)]
-        return main or [Cause("amount", 1.0, 0.0, lambda: (None, None, NOTHING_ALONE))]
-
-    def _alert(self, run: Scored, row: int, key: int, p_value: float, tie: int) -> Alert:
-        causes = self._main_causes(run, row)
-        batch, settings, total = run.batch, self._settings, sum(each.nats for each in causes)
-        reasons = []
-        for feature, nats, signal, finding in causes:
+        main = main or [Cause("amount", 1.0, 0.0, lambda: (None, None, NOTHING_ALONE))]
+        total = sum(each.nats for each in main)
+        for feature, nats, signal, finding in main:
             actual, typical, text = finding()
             figures = {"actual": actual, "typical": typical, "signal": signal}
-            reasons.append(Reason(feature=feature, share=nats / total, text=text, **figures))
+            yield Reason(feature=feature, share=nats / total, text=text, **figures)
+
+    def _alert(self, run: Scored, row: int, key: int, p_value: float, tie: int) -> Alert:
+        batch, settings, reasons = run.batch, self._settings, list(self._reasons(run, row))
         time, role = batch.time.item(row), Role(batch.role[row])
         return Alert(
             alert_id=f"{key:016x}",
@@ -133,25 +134,6 @@ class Explainer:
     def restore(self, state: State) -> None:
         for field, names in self._names.items():
             names.restore(state[field])
-
-
-class _Lazy(Sequence[Alert]):
-    def __init__(self, size: int, build: Callable[[int], Alert]) -> None:
-        self._places, self._build = range(size), build
-
-    def __len__(self) -> int:
-        return len(self._places)
-
-    def __iter__(self) -> Iterator[Alert]:
-        return map(self._build, self._places)
-
-    @overload
-    def __getitem__(self, index: int) -> Alert: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Alert]: ...
-    def __getitem__(self, index: int | slice) -> Alert | list[Alert]:
-        chosen = self._places[index]
-        return self._build(chosen) if isinstance(chosen, int) else list(map(self._build, chosen))
 
 
 def _number(value: float) -> float | None:
