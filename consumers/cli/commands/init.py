@@ -25,6 +25,7 @@ _log = logging.getLogger(__name__)
 
 _MOST_FIELDS = 1000
 _SAMPLED_RECORDS = 10_000
+_FEW_REJECTS = 0.05
 _ORDER = list(EventSettings.model_fields)
 
 
@@ -113,6 +114,8 @@ def _lines(draft: Draft, sample: Table) -> Iterator[str]:
 def _outcome(draft: Draft, sample: Table) -> str:
     decoded = Decoder(Settings.model_validate({"events": draft.values})).decode_table(sample)
     counts = len(decoded.events), decoded.skipped, len(decoded.rejects)
+    if len(decoded.rejects) > _FEW_REJECTS * len(sample) and not draft.doubt:
+        draft.doubt = f"many records are rejected, the first because {decoded.rejects[0].detail}"
     return "{:,} events, {:,} skipped, {:,} rejected".format(*counts)
 
 

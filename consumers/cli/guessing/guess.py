@@ -1,10 +1,11 @@
-"""From a sample to the keys of `[events]`, each with what speaks for it."""
+"""Works out the keys of `[events]` from a sample, each with a remark for the user."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from stream_gmm.columns.columnar import take
+from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.records import Table
 from stream_gmm.errors import SettingsError
 from stream_gmm.settings.events import MAX_FEATURES, EventSettings
@@ -13,31 +14,36 @@ from ...logs.conventions import settled
 from .draft import Draft
 from .features import choose_features
 from .identities import choose_counterparty, choose_id, choose_item, choose_links, choose_player
-from .kinds import choose_filter, choose_type, list_roles
+from .kinds import choose_filter, choose_type
 from .moments import choose_time
 from .money import choose_amount
 from .profiles import FieldProfile
+from .roles import list_roles
 
 _FEATURES_BESIDE_AN_AMOUNT = 3
 
 
 @np.errstate(over="ignore")  # A cell may hold any number.
 def guess_settings(sample: Table) -> Draft:
-    sound = np.delete(np.arange(len(sample)), list(sample.faults))
-    profiles = [FieldProfile(path, take(column, sound)) for path, column in sample.columns.items()]
+    readable = np.delete(np.arange(len(sample)), list(sample.faults))
+    profiles = [
+        FieldProfile(path, take(column, readable)) for path, column in sample.columns.items()
+    ]
     draft = Draft(list(profiles))
     choose_amount(draft, dated=any(len(it.times) for it in profiles))
     choose_type(draft)
     choose_filter(draft)
-    list_roles(draft)
     priced = draft.values["amount"] is not False
     if amount := draft.chosen.get("amount"):
         _keep_rows(draft, amount)
+        # A table has a column for a path with alternatives, as well as one for each of them.
+        sample.columns.setdefault(amount.path, Texts.of([""] * len(sample)))
     choose_time(draft, sample)
     dated = draft.values["time"] is not False
     choose_item(draft, some_lack_amounts=bool(amount and not amount.present.all()))
     choose_player(draft, expected=priced or dated)
     choose_counterparty(draft)
+    list_roles(draft)
     choose_links(draft)
     choose_id(draft)
     most = _FEATURES_BESIDE_AN_AMOUNT if priced and dated else MAX_FEATURES

@@ -1,10 +1,12 @@
 """Finds the fields that name someone or something: player, counterparty, item, links and id."""
 
+import numpy as np
+
 from stream_gmm.settings.events import MAX_LINKS
 
 from .draft import Draft
 from .names import KNOWN_MEANINGS
-from .profiles import ASIDE, FieldProfile, best_first, combinations, named
+from .profiles import ASIDE, PARTIES, FieldProfile, best_first, combinations, named
 
 _WHO = "player|customer"
 _PARTY = "player customer account id code name email address"
@@ -17,13 +19,18 @@ _PLAYERS = (
     "account id|code",
     f"email + {_PARTY} contact",
     f"{_WHO} name + player customer full",
-    f"{_WHO} id + *",
+    f"{_WHO} id + * local",
     "account + name",
     "card id + customer side",
     "kafka id",
 )
+_PARTNERS = (
+    f"receiver + {_PARTY}",
+    f"partner + {_PARTY} trade",
+    f"other player|customer|account + {_PARTY}",
+)
 _ITEMS = (
-    "item id|code + line order purchase",
+    "item id|code|event + id line order purchase",
     "item + line order purchase",
     "offer id|code + item",
     "item name + line order purchase",
@@ -36,18 +43,8 @@ _LINKS = (
     "payment method id|fingerprint",
 )
 _EVENT_IDS = ("event id", "order|purchase|payment|bet id + payment", "id")
-_SOMEONE = {"player", "customer", "account", "sender"}
-_NO_ONE = ASIDE | {
-    "type",
-    "currency",
-    "item",
-    "amount",
-    "price",
-    "status",
-    "result",
-    "time",
-    "date",
-}
+_NO_ONE = ASIDE | {"type", "reason", "currency", "item", "amount", "price"}
+_NO_ONE |= {"status", "result", "time", "date"}
 _FEW = 20
 """A field with no more values than this sorts events into kinds, and does not name a person."""
 
@@ -87,7 +84,7 @@ def _could_be_a_player(it: FieldProfile, item: FieldProfile | None) -> bool:
         return False
     unknown = not it.meanings & (KNOWN_MEANINGS - {"id", "code", "name", "card"})
     repeats = len(it.values) > _FEW and it.variety < 0.9
-    return bool(it.meanings & _SOMEONE or it.meanings == {"name"} or (unknown and repeats))
+    return bool(it.meanings & PARTIES or it.meanings == {"name"} or (unknown and repeats))
 
 
 def choose_item(draft: Draft, some_lack_amounts: bool) -> None:
@@ -104,14 +101,27 @@ def choose_item(draft: Draft, some_lack_amounts: bool) -> None:
 
 def choose_counterparty(draft: Draft) -> None:
     """A seller or a target is a counterparty only if it is sometimes a player."""
-    players = set(draft.chosen["player"].values if "player" in draft.chosen else ())
-    partners = (
+    player = draft.chosen.get("player")
+    ids = [it for it in draft.free if it.values and it.is_whole] if player else []
+    players = set(player.values if player else ())
+    partners = [
         it
-        for it in best_first(draft.free, f"receiver + {_PARTY}", f"partner + {_PARTY}")
-        if players and it.values and it.is_whole
+        for it in best_first(ids, *_PARTNERS)
         if "receiver" in it.meanings or players.intersection(it.values)
-    )
-    draft.assign("counterparty", next(partners, None))
+    ]
+    partners += [it for it in ids if player and _holds_other_players(it, player)]
+    draft.assign("counterparty", next(iter(partners), None))
+
+
+def _holds_other_players(it: FieldProfile, player: FieldProfile) -> bool:
+    """Whether its values are mostly players' ids, and vary among one player's events.
+
+    Small numbers do not count, since a level or an item's number can equal an id by chance.
+    """
+    if len(it.values) <= _FEW or (len(it.numbers) and np.median(it.numbers) < 10_000):
+        return False
+    mostly_players = 2 * len(set(player.values).intersection(it.values)) > len(it.values)
+    return mostly_players and combinations(it, player) > len(set(player.texts.take(it.present)))
 
 
 def choose_links(draft: Draft) -> None:

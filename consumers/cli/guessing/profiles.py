@@ -19,12 +19,18 @@ from stream_gmm.decoding.words import among, categories
 from ...logs.reading import NO_NUMBER
 from .names import KNOWN_MEANINGS, meanings_in, words_in
 
-ASIDE = {"other", "place", "refund"}
+ASIDE = {"other", "place", "refund", "count"}
 """A name with one of these meanings is of something beside the event, such as a fee or a city."""
+PARTIES = {"player", "customer", "account", "sender"}
+"""A name with one of these meanings may say who made the transaction."""
 
 _MOSTLY = 0.8
 _OUR_ERA = 315_532_800, 4_102_444_800
 """1980 to 2100."""
+_TYPE_WRAPPER = re.compile(
+    r"\.(\$\w+|[SN]|string|int|long|float|double|(string|integer|double|timestamp)Value)$"
+)
+"""MongoDB, DynamoDB, Avro's JSON and Firestore put each value inside an object named by type."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +55,10 @@ class FieldProfile:
 
     @property
     def _steps(self) -> list[str]:
-        *outer, last = re.sub(r"\[\w+=(.*)\].*", r".\1", self.path).rstrip(".").split(".")
-        return [*(step for step in outer if step != "data"), last]  # Alone, it is a date.
+        path = _TYPE_WRAPPER.sub("", self.path.split(" | ")[0])
+        *outer, last = re.sub(r"\[\w+=(.*)\].*", r".\1", path).rstrip(".").split(".")
+        # "data" is a wrapper around other fields, but as a field's own name it means a date.
+        return [*(step for step in outer if step != "data"), last]
 
     @cached_property
     def texts(self) -> Texts:
@@ -62,7 +70,7 @@ class FieldProfile:
 
     @cached_property
     def values(self) -> list[str]:
-        """The different ones."""
+        """The distinct values."""
         return list(self.texts.take(self.present).distinct()[0])
 
     @cached_property
@@ -85,7 +93,11 @@ class FieldProfile:
 
     @property
     def example(self) -> str:
-        cell = as_texts(take(self.column, np.flatnonzero(self.present)[:1])).raw()
+        return self.example_among(self.present)
+
+    def example_among(self, rows: Bools) -> str:
+        """The start of the first of these cells, as it was written."""
+        cell = as_texts(take(self.column, np.flatnonzero(rows)[:1])).raw()
         return b"".join(cell).decode(errors="replace")[:40]
 
     @property
@@ -94,7 +106,7 @@ class FieldProfile:
 
     @property
     def variety(self) -> float:
-        """Near 1 if every value is another."""
+        """Distinct values for each row that has one: 1 if no value repeats."""
         return len(self.values) / max(1, int(self.present.sum()))
 
     def _if_mostly(self, values: Floats) -> Floats:

@@ -15,7 +15,8 @@ MEANINGS = {
     "sender": "from orig origin originator src absender отправитель émetteur",
     "receiver": """to recipient dest dst destination beneficiary counterparty empfänger destinatario
         получатель destinataire contrepartie""",
-    "partner": "seller target peer payee friend opponent verkäufer vendeur vendedor 卖家",
+    "partner": """seller target peer payee friend opponent related counter with verkäufer vendeur
+        vendedor 卖家""",
     "email": "mail correo courriel почта 邮箱 メール 이메일",
     "name": "nickname nick title nom nombre nome naam nazwa имя название 名称 名 이름 명 氏名 名前",
     "id": """uuid guid key no nr num number identifier ref reference hash nummer numero код номер ид
@@ -37,12 +38,14 @@ MEANINGS = {
         reembolso devolucion estorno rimborso возврат 退款 返金 환불""",
     "event": "notification message insert log entry record evento событие события 事件",
     "type": "kind action operation activity typ art tipo rodzaj tür тип 类型 種別 유형",
+    "reason": "cause grund motif motivo причина 原因 理由 사유",
     "item": """product sku article goods artikel produkt produit producto produto articulo prodotto
         ürün produk товар товара артикул 商品 产品 道具 套餐 상품 아이템""",
     "offer": "plan bundle pack package stock",
     "line": "lineitem linea",
-    "quantity": """qty quant units menge anzahl stück quantité qte cantidad unidades quantidade qtd
-        qtde quantità aantal ilość adet miktar количество 数量 個数 수량""",
+    "quantity": """qty quant units stack menge anzahl stück quantité qte cantidad unidades
+        quantidade qtd qtde quantità aantal ilość adet miktar количество 数量 個数 수량""",
+    "count": "cnt",
     # When
     "time": """timestamp ts datetime at when epoch zeit uhrzeit zeitpunkt zeitstempel heure hora ora
         tijd czas saat waktu время 时间 時刻 時間 日時 시간 일시""",
@@ -51,8 +54,8 @@ MEANINGS = {
         创建""",
     "start": "begin started posted posting post processed effective exécution",
     # How much
-    "amount": """amt sum money betrag summe umsatz montant importe monto valor importo bedrag kwota
-        belopp beløb tutar tutarı сумма 金额 金額 금액""",
+    "amount": """amt sum money delta change diff betrag summe umsatz montant importe monto valor
+        importo bedrag kwota belopp beløb tutar tutarı сумма 金额 金額 금액 变动""",
     "total": "gesamt totale totaal toplam итого 合计 总 合計 총",
     "gross": """sales revenue spend spent spending brutto bruto brut ttc ventas выручка 売上 매출
         税込""",
@@ -64,11 +67,11 @@ MEANINGS = {
     "value": "val wert valeur wartość subtotal",
     "net": "netto neto",
     "bet": "stake wager wagered einsatz mise apuesta aposta ставка ставки 投注",
-    "side": "debit credit soll haben inflow outflow coins gold gems credits tokens",
+    "side": "debit credit soll haben inflow outflow coin coins gold gem gems credits tokens",
     "currency": """ccy curr cur währung devise moneda moeda divisa valuta waluta валюта 币种 通貨
         통화 resource monnaie""",
     "small": "cents cent minor micros",
-    "local": "original real raw display iso",
+    "local": "original real raw display iso virtual soft hard premium game",
     # By what means
     "device": "hardware hwid machine terminal advertising gerät geräte устройство 设备",
     "card": "cc karte karten carte tarjeta cartao карта карты 卡",
@@ -82,7 +85,7 @@ MEANINGS = {
     # What is never an event's own player, time or amount
     "other": """discount discounts coupon promo fee fees tax taxes vat tip shipping freight delivery
         delivered ship shipped handling insurance commission refunded balance profit margin cogs
-        payout win won winnings bonus cashback points multiplier odds rate percent pct ratio count
+        payout win won winnings bonus cashback points multiplier odds rate percent pct ratio
         avg average mean min max limit lifetime ltv cumulative previous prev old new before after
         outstanding due list converted settlement settled merchant proceeds age gender segment group
         tier level rank score rating category phone birth dob signup registration registered joined
@@ -101,6 +104,8 @@ MEANINGS = {
 
 MONEY_CODES = """usd eur gbp jpy cny rmb krw inr brl rub cad aud chf mxn pln sek nok dkk idr vnd php
     thb zar ngn sgd hkd nzd aed"""
+
+GAME_CURRENCIES = "gold silver coin coins gem gems diamond diamonds crystals credits soft hard"
 
 STATUSES = {
     "moved": """paid complete completed success successful succeeded ok approved accepted settled

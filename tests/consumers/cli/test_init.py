@@ -295,3 +295,62 @@ def test_it_finds_events_in_a_list_inside_an_object(indent, guess, tmp_path):
     found = guess(log)
     assert (found.each, found.player, found.amount) == ("data", "userId", "price")
     assert f"{SIZE} events" in guess.text
+
+
+ENTRIES = {
+    "DailyLogin": (100, "Crowns"),
+    "VendorBuy": (-25, "Crowns"),
+    "TradeOut": (-300, "Crowns"),
+    "TradeIn": (300, "Crowns"),
+    "StorePurchase": (4.99, "EUR"),
+}
+
+
+def ledger(*names):
+    """A game's ledger with signed amounts: player, type, amount, currency and counterparty."""
+    types, players, others = pick(*ENTRIES), *(pick(*range(90_000, 90_060), seed=n) for n in (1, 2))
+    partners = [other if "Trade" in it else "" for it, other in zip(types, others, strict=True)]
+    amounts, currencies = zip(*(ENTRIES[it] for it in types), strict=True)
+    columns = players, types, amounts, currencies, partners
+    return dict(zip(names, columns, strict=True)) | {"Booked At": DAYS}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Account", "Action", "Delta", "Wallet", "Other Account"),
+        ("character_id", "reason", "amount_change", "currency_type", "related_character_id"),
+        ("uid.$numberLong", "txType", "money.value.$numberDecimal", "money.code", "x9"),
+    ],
+)
+def test_it_reads_a_games_ledger_and_takes_roles_from_signs_and_partners(names, guess):
+    events = guess(ledger(*names))
+    assert (events.player, events.type, events.amount, events.currency) == names[:4]
+    assert events.counterparty == names[4]
+    roles = ["source", "sink", "sent", "received", "payment"]
+    assert events.roles == dict(zip(map(str.lower, ENTRIES), roles, strict=True))
+
+
+def test_purchases_that_a_wallet_shows_as_negative_are_not_refunds(guess):
+    types = pick("deposit", "purchase")
+    events = guess(purchases(type=types, price=[4.5 if it == "deposit" else -1.5 for it in types]))
+    assert events.roles == {"deposit": "payment", "purchase": "sink"}
+
+
+def test_real_and_virtual_money_in_two_columns_are_one_amount(guess):
+    names = pick("gold", "gems", "")
+    real, virtual = [0 if it else 4.99 for it in names], [50 if it else "" for it in names]
+    events = guess(sales(revenue_usd=real, virtual_amount=virtual, virtual_currency=names))
+    assert (events.amount, events.currency) == ("virtual_amount | revenue_usd", "virtual_currency")
+    assert guess.tables["currencies"] == {"default": "USD"}
+    assert f"{SIZE} events" in guess.text
+
+
+def test_it_says_why_its_settings_reject_much_of_the_sample(guess):
+    guess(purchases(price=pick(4.99, "")))
+    assert "many records are rejected, the first because price is missing" in guess.text
+
+
+def test_a_field_of_any_name_is_the_type_if_its_values_have_several_roles(guess):
+    assert guess(purchases(what=pick("purchase", "reward", "refund", "x7"))).type == "what"
+    assert guess(purchases(via=pick("apple_pay", "google_pay"))).type is False
