@@ -8,7 +8,7 @@ import numpy as np
 
 from .columns.arrays import Keys, State
 from .columns.conforming import conform
-from .columns.index import NOWHERE
+from .columns.index import NOWHERE, among
 from .columns.texts import Texts
 from .detection import Detector
 from .detection.feedback import Feedback
@@ -227,7 +227,7 @@ class Engine:
         self.forget(erased := erasures_in(state["erasures"]))
         self.release(placed_in(state["players"]["keys"], state["players"]["columns"]["presence"]))
         taken = self.table.absorb(state["players"], partitions)
-        left = np.setdiff1d(state["players"]["keys"], taken, assume_unique=True)
+        left = state["players"]["keys"][~among(state["players"]["keys"], taken)]
         self._detector.absorb(state["learning"]["detector"], taken, left)
         self._retractions.absorb(state["retractions"], taken)
         self._overlap.absorb(state["overlap"])
@@ -239,7 +239,7 @@ class Engine:
 
     def release(self, placed: Keys) -> None:
         """Drop the imported copies of players who have since come on another worker's partition."""
-        self._drop(np.intersect1d(self.table.unplaced(), placed))
+        self._drop(placed[among(placed, self.table.unplaced())])
 
     def forget(self, erasures: Mapping[int, float]) -> None:
         """Erase players, by key, and keep out their events from before these times."""

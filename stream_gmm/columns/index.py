@@ -1,15 +1,19 @@
 """A hash index that numbers 64-bit keys in order of arrival."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Ints, Keys
+from .arrays import Bools, Ints, Keys, Rows
 from .compiled import AHEAD, compiled, prefetch
 
 NOWHERE = -1
 
-_CACHED = 10_000
-"""An index of this many keys stays in the processor's cache."""
+_CACHED = 2**15
+"""An index with this many buckets stays in the processor's cache."""
+_CHEAP_BUCKETS = 2**20 - 1
+"""So many take little memory, and are kept sparse. A larger index is up to half full."""
 
 
 class KeyIndex:
@@ -22,7 +26,7 @@ class KeyIndex:
     def __init__(self, capacity: int) -> None:
         self._keys = np.zeros(capacity, np.uint64)
         self._size = 0
-        self._buckets = np.zeros(2, np.int32)
+        self._buckets = np.zeros(2, np.uint32)
 
     def __len__(self) -> int:
         return self._size
@@ -33,51 +37,78 @@ class KeyIndex:
 
     def add(self, keys: Keys) -> Ints:
         """Give each key's row, adding new keys. Stop before the first that finds no room."""
-        needed = 3 * min(self._size + len(keys), len(self._keys))
-        if needed > len(self._buckets):
-            # Sized by use, not by capacity, so that a small index stays in the processor's cache.
-            known, self._size = self.keys.copy(), 0
-            roomy = min(2 * needed, 3 * len(self._keys))
-            self._buckets = np.zeros(1 << roomy.bit_length(), np.int32)
-            self._probe(known, add=True)
-        return self._probe(keys, add=True)
+        if 2 * (self._size + len(keys)) > len(self._buckets):
+            self._make_room(min(self._size + len(keys), len(self._keys)))
+        rows = np.empty(len(keys), np.int64)
+        done, self._size = _probe(self._buckets, self._keys, self._size, keys, True, rows)
+        return rows if done == len(keys) else rows[:done]
 
     def find(self, keys: Keys) -> Ints:
         """Give each key's row, or `NOWHERE`."""
-        return self._probe(keys, add=False)
+        rows = np.empty(len(keys), np.int64)
+        _probe(self._buckets, self._keys, self._size, keys, False, rows)
+        return rows
+
+    def remove(self, leaving: Bools, columns: Iterable[Rows]) -> None:
+        """Remove these rows. The last rows take their places, here and in the given columns."""
+        size = len(self) - int(np.count_nonzero(leaving))
+        if size == len(self):
+            return
+        vacated, moving = np.flatnonzero(leaving[:size]), size + np.flatnonzero(~leaving[size:])
+        for column in (self._keys, *columns):
+            column[vacated] = column[moving]
+            column[size : len(self)] = np.zeros(1, column.dtype)
+        self.reset(self._keys[:size])
 
     def reset(self, keys: Keys) -> None:
         """Hold these keys alone, in this order."""
-        self._buckets[:] = 0
-        self._size = 0
+        self._buckets[:], self._size = 0, 0
         self.add(keys.copy())
 
-    def _probe(self, keys: Keys, add: bool) -> Ints:
-        rows = np.empty(len(keys), np.int64)
-        done, self._size = _probe(self._buckets, self._keys, self._size, keys, add, rows)
-        return rows[:done]
+    def _make_room(self, size: int) -> None:
+        """Buckets grow with use, so that a small index stays in the processor's cache."""
+        if 2 * size > len(self._buckets):
+            sparse = min(8 * size, 3 * len(self._keys), _CHEAP_BUCKETS)
+            self._buckets = np.zeros(1 << max(2 * size - 1, sparse).bit_length(), np.uint32)
+            if self._size:
+                rows = np.empty(self._size, np.int64)
+                _probe(self._buckets, self._keys, 0, self.keys, True, rows)
+
+
+def among(keys: Keys, others: Keys) -> Bools:
+    """As `np.isin`, in a fraction of its time and memory."""
+    index = KeyIndex(len(others))
+    index.add(np.ascontiguousarray(others))
+    return np.asarray(index.find(np.ascontiguousarray(keys)) != NOWHERE)
 
 
 @compiled
 def _probe(
-    buckets: NDArray[np.int32], known: Keys, size: int, keys: Keys, add: bool, rows: Ints
+    buckets: NDArray[np.uint32], known: Keys, size: int, keys: Keys, add: bool, rows: Ints
 ) -> tuple[int, int]:
-    """Linear probing. A bucket holds a row plus one, or 0 while it is free."""
-    mask = len(buckets) - 1
-    for i in range(len(keys)):
-        if size > _CACHED and i + 2 * AHEAD < len(keys):
-            prefetch(buckets, np.int64(keys[i + 2 * AHEAD]) & mask)
-            prefetch(known, buckets[np.int64(keys[i + AHEAD]) & mask] - 1)
-        bucket = np.int64(keys[i]) & mask
-        while buckets[bucket] and known[buckets[bucket] - 1] != keys[i]:
-            bucket = (bucket + 1) & mask
-        if add and not buckets[bucket]:
+    """Linear probing. A bucket is 0 while it is free.
+
+    Its low bits hold a row plus one. The others hold the top bits of that row's key, so that a
+    probe seldom has to fetch a key that is not the one sought.
+    """
+    mask, one = np.uint64(len(buckets) - 1), np.uint64(1)
+    for i, key in enumerate(keys):
+        if len(buckets) > _CACHED and i + 2 * AHEAD < len(keys):
+            prefetch(buckets, np.int64(keys[i + 2 * AHEAD] & mask))
+            prefetch(known, np.int64(buckets[keys[i + AHEAD] & mask] & mask) - 1)
+        bucket, tag = key & mask, (key >> np.uint64(32)) & ~mask
+        entry = np.uint64(buckets[bucket])
+        while entry and (entry & ~mask != tag or known[(entry & mask) - one] != key):
+            bucket = (bucket + one) & mask
+            entry = np.uint64(buckets[bucket])
+        if add and not entry:
             if size == len(known):
                 return i, size
-            known[size] = keys[i]
+            known[size] = key
             size += 1
-            buckets[bucket] = size
-        rows[i] = buckets[bucket] - 1
+            entry = tag | np.uint64(size)
+            buckets[bucket] = entry
+        rows[i] = np.int64(entry & mask) - 1
     return len(keys), size
 
 

@@ -4,8 +4,10 @@ import numpy as np
 
 from .arrays import Bools, Keys
 from .compiled import compiled
+from .index import among
 
-_OWNER_BITS = np.uint64(0xFFFF_FFFF_FF00_0000)
+_SUBJECT_BITS = np.uint64(24)
+_OWNER_BITS = ~np.uint64(0) << _SUBJECT_BITS
 
 
 @compiled
@@ -39,4 +41,4 @@ def all_owned(players: Keys, subjects: Keys) -> Keys:
 
 def belong_to(keys: Keys, players: Keys) -> Bools:
     """Which of these `owned` keys are one of these players'."""
-    return np.isin(keys & _OWNER_BITS, players & _OWNER_BITS)
+    return among(keys >> _SUBJECT_BITS, players >> _SUBJECT_BITS)

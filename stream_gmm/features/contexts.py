@@ -56,7 +56,8 @@ class Contexts:
         self._habits.keep(~belong_to(self._habits.keys, players))
 
     def model(self) -> State:
-        return {"flows": self.flows.state(_SHARED_FLOWS), "items": self._items.state(_SHARED_ITEMS)}
+        flows, items = self.flows.last_used(_SHARED_FLOWS), self._items.last_used(_SHARED_ITEMS)
+        return {"flows": flows, "items": items}
 
     def adopt(self, model: State) -> None:
         """A model that had room for all rows replaces all, so that a revert undoes new ones too."""

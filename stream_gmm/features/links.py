@@ -13,6 +13,7 @@ import numpy as np
 
 from ..columns.arrays import Bools, Floats, Ints, Keys, Record, Rows, State
 from ..columns.compiled import AHEAD, compiled, prefetch
+from ..columns.index import among
 from ..columns.keys import all_owned, belong_to
 from ..columns.texts import Texts
 from ..events.batch import EventBatch
@@ -96,7 +97,7 @@ class Links:
         for field in self.fields:
             edges, values = self._edges[field], self._values[field]
             edges.keep(~belong_to(edges.keys, players))
-            values.keep(~np.isin(values.keys, players))
+            values.keep(~among(values.keys, players))
 
     def model(self) -> State:
         return {field: norms.copy() for field, norms in self._norms.items()}

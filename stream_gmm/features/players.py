@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..columns.arrays import Bools, Ints, Keys, Rows, State
+from ..columns.arrays import Ints, Keys, Rows, State
 from ..columns.compiled import AHEAD, compiled, prefetch
-from ..columns.index import NOWHERE, KeyIndex, first_places
+from ..columns.conforming import conform
+from ..columns.index import NOWHERE, KeyIndex, among, first_places
+from ..columns.packed import Packed, in_blocks
 from ..events.batch import EventBatch
 from ..events.overlap import UNPLACED
 
@@ -103,26 +105,17 @@ class PlayerTable:
         count = max(1, int(len(self) * _EVICTED_AT_ONCE))
         idle = np.zeros(len(self), np.bool_)
         idle[np.argpartition(self["presence"]["seen"], count - 1)[:count]] = True
-        self._remove(idle)
+        self._index.remove(idle, self._columns.values())
         self.evictions += count
 
     def forget(self, keys: Keys) -> None:
-        if (leaving := np.isin(self.keys, keys)).any():
-            self._remove(leaving)
-
-    def _remove(self, leaving: Bools) -> None:
-        size = len(self) - np.count_nonzero(leaving)
-        vacated, moving = np.flatnonzero(leaving[:size]), size + np.flatnonzero(~leaving[size:])
-        keys = self._index.keys
-        for column in (keys, *self._columns.values()):
-            column[vacated] = column[moving]
-            column[size : len(leaving)] = np.zeros(1, column.dtype)
-        self._index.reset(keys[:size])
+        self._index.remove(among(self.keys, keys), self._columns.values())
 
     def state(self) -> State:
+        packed = {name: Packed.of(self[name]) for name in self._columns if name != "presence"}
         return {
-            "keys": self._index.keys.copy(),
-            "columns": {name: self[name].copy() for name in self._columns},
+            "keys": self.keys.copy(),
+            "columns": {"presence": self["presence"].copy(), **packed},
             "events": self._events,
             "evictions": self.evictions,
             "partition_changes": self.partition_changes,
@@ -134,23 +127,23 @@ class PlayerTable:
         Give the keys of those taken. A column that was not saved starts at zero.
         """
         presence = state["columns"]["presence"]
-        chosen = np.arange(len(presence))
+        chosen = self._index.find(state["keys"]) == NOWHERE
         if partitions is not None:
-            chosen = chosen[np.isin(presence["partition"], [UNPLACED, *partitions])]
-        chosen = chosen[self._index.find(state["keys"][chosen]) == NOWHERE]
-        surplus = max(0, len(self) + len(chosen) - self._capacity)
+            chosen &= np.isin(presence["partition"], [UNPLACED, *partitions])
+        surplus = max(0, len(self) + int(np.count_nonzero(chosen)) - self._capacity)
         if surplus:
             _log.warning(
                 "dropped the longest idle players, since there are more than players.max_players",
                 extra={"dropped": surplus, "max_players": self._capacity},
             )
-            chosen = chosen[np.argsort(presence["seen"][chosen])[surplus:]]
+            places = np.flatnonzero(chosen)
+            chosen[places[np.argsort(presence["seen"][places])[:surplus]]] = False
         known = len(self)
         self._index.add(state["keys"][chosen])
         self._make_room_for_ids()
         for name, column in state["columns"].items():
-            if name in self._columns and len(column):
-                self[name][known:] = column[chosen]
+            if name in self._columns:
+                _fill(self[name][known:], in_blocks(column, chosen))
         # Line the two event counts up at their ends, so that idleness stays comparable.
         events = max(self._events, state["events"])
         self["presence"]["seen"][:known] += events - self._events
@@ -159,6 +152,15 @@ class PlayerTable:
         self.evictions = max(self.evictions, state["evictions"]) + surplus
         self.partition_changes = max(self.partition_changes, state["partition_changes"])
         return self.keys[known:].copy()
+
+
+def _fill(column: Rows, blocks: Iterator[Rows]) -> None:
+    """The column is all zero. One that the stream never uses stays untouched, and costs nothing."""
+    for rows in blocks:
+        rows = conform(rows, column)
+        if rows.dtype.hasobject or rows.view(np.uint8).any():
+            column[: len(rows)] = rows
+        column = column[len(rows) :]
 
 
 def placed_in(keys: Keys, presence: Rows) -> Keys:

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..columns.arrays import Bools, Ints, Keys, Rows, State
+from ..columns.conforming import conform
 from ..columns.index import NOWHERE, KeyIndex
+from ..columns.packed import Packed, in_blocks
 from .parameters import LARGEST_BLOCK
 
 _EVICTED_AT_ONCE = 1 / 16
@@ -75,11 +77,7 @@ class KeyedTable:
         self._evict()
 
     def keep(self, kept: Bools) -> None:
-        size, keys = np.count_nonzero(kept), self.keys[kept]
-        for column in (self._records, self._used):
-            column[:size] = column[: len(self)][kept]
-            column[size : len(self)] = np.zeros(1, column.dtype)
-        self._index.reset(keys)
+        self._index.remove(~kept, (self._records, self._used))
 
     def _add(self, keys: Keys) -> Ints:
         room = self._capacity + LARGEST_BLOCK - len(self)
@@ -87,12 +85,18 @@ class KeyedTable:
             self._evict()  # Keys from outside the stream have taken the block's room.
         rows = self._index.add(keys)
         if len(self) > len(self._records):
-            # Zeroed pages cost nothing until they are touched.
-            size = min(4 * len(self), self._capacity + LARGEST_BLOCK)
-            old = self._records, self._used
-            self._records, self._used = (np.zeros(size, each.dtype) for each in old)
-            self._records[: len(old[0])], self._used[: len(old[1])] = old
+            self._grow()
         return rows
+
+    def _grow(self) -> None:
+        """By steps that end at the capacity, so that at most an eighth of it is ever copied."""
+        size = self._capacity + LARGEST_BLOCK
+        while size // 8 >= len(self):
+            size //= 8
+        old = self._records, self._used
+        # Zeroed pages cost nothing until they are touched.
+        self._records, self._used = (np.zeros(size, each.dtype) for each in old)
+        self._records[: len(old[0])], self._used[: len(old[1])] = old
 
     def _evict(self) -> None:
         if len(self) > self._capacity:
@@ -108,20 +112,26 @@ class KeyedTable:
         chosen[tied[np.argsort(self.keys[tied])[: int(count) - np.count_nonzero(chosen)]]] = True
         return np.asarray(chosen)
 
-    def state(self, most: int | None = None) -> State:
-        """All rows, or the `most` that were used last."""
-        rows = np.flatnonzero(self._newest(most or len(self)))
+    def last_used(self, count: int) -> State:
+        """As `state`, for so many rows at most, and with plain arrays."""
+        rows = np.flatnonzero(self._newest(count))
         return {
             "keys": self.keys[rows],
             "records": self._records.take(rows),
             "idle": self._block - self._used[rows],
         }
 
+    def state(self) -> State:
+        return {
+            "keys": self.keys.copy(),
+            "records": Packed.of(self.records),
+            "idle": Packed.of(self._block - self._used[: len(self)]),
+        }
+
     def absorb(self, state: State, chosen: Bools | None = None) -> None:
         """Take in saved rows, all or the chosen ones, in place of any that have their keys."""
-        places = np.arange(len(state["keys"])) if chosen is None else np.flatnonzero(chosen)
-        for start in range(0, len(places), LARGEST_BLOCK):
-            part = places[start : start + LARGEST_BLOCK]
-            rows = self._add(state["keys"][part])
-            self._records[rows] = state["records"].take(part)
-            self._used[rows] = self._block - state["idle"][part]
+        columns = (in_blocks(state[name], chosen) for name in ("keys", "records", "idle"))
+        for keys, records, idle in zip(*columns, strict=True):
+            rows = self._add(keys)
+            self._records.put(rows, conform(records, self._records))
+            self._used[rows] = self._block - idle

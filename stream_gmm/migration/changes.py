@@ -5,6 +5,7 @@ import logging
 import numpy as np
 
 from ..columns.arrays import Floats, Rows, State
+from ..columns.packed import in_blocks
 from ..columns.texts import Texts
 from ..errors import SettingsError
 from ..events.durations import DAY
@@ -86,9 +87,10 @@ def _economy(state: State, old: State, new: State) -> None:
 
 
 def _check_amounts(state: State, old: State, new: State) -> None:
-    rfm, was, now = state["players"]["columns"]["rfm"], old["events"], new["events"]
+    was, now = old["events"], new["events"]
     named = new["currencies"]["default"] or was["currency"] or not now["currency"]
-    if not named and rfm["paid"][rfm["currency"] == 0].any():
+    rfm = in_blocks(state["players"]["columns"]["rfm"])
+    if not named and any(each["paid"][each["currency"] == 0].any() for each in rfm):
         raise SettingsError(
             "the saved amounts have no currency, and events.currency is now set: "
             "set currencies.default to the currency that they were in"
@@ -118,7 +120,9 @@ def _drop_nameless_player(players: State) -> None:
     """With no player field, all events were those of one player with no id."""
     named = players["keys"] != 0
     players["keys"] = players["keys"][named]
-    players["columns"] = {name: column[named] for name, column in players["columns"].items()}
+    players["columns"] = {
+        name: np.asarray(each)[named] for name, each in players["columns"].items()
+    }
 
 
 def _horizon(state: State, old: float, new: float) -> None:
@@ -127,7 +131,7 @@ def _horizon(state: State, old: float, new: float) -> None:
     segments.pop("watched")
     marks = segments["watermarks"] = segments["watermarks"].copy()
     marks["due"] = marks["latest"]
-    rfm = columns["rfm"] = columns["rfm"].copy()
+    rfm = columns["rfm"] = np.array(columns["rfm"])
     # Spend is taken to be even within each old bucket, and within all the time before them.
     edges, first, last = _bucket_edges(rfm, old), rfm["first"], rfm["last"]
     earlier = (rfm["paid"] - rfm["returned"] - rfm["buckets"].sum(axis=1)) * (first < edges[-1])
@@ -158,7 +162,7 @@ def _roles(state: State, old: State, new: State) -> None:
     changed = {before.of(name) for name in types if before.of(name) != after.of(name)}
     others = [(each["events"]["type"], each["currencies"]["real"]) for each in (old, new)]
     if "players" in state and (changed or others[0] != others[1]):
-        rfm = state["players"]["columns"]["rfm"] = state["players"]["columns"]["rfm"].copy()
+        rfm = state["players"]["columns"]["rfm"] = np.array(state["players"]["columns"]["rfm"])
         outranked = _spend(state["model"], old).holds(rfm["kind"]) == 0
         rfm["paid"][outranked] = rfm["returned"][outranked] = rfm["buckets"][outranked] = 0
         rfm["kind"] = ANY

@@ -12,7 +12,8 @@ def as_history(state: State, fingerprints: State) -> State:
     It changes `state`, which must be fresh from an engine that holds no events back.
     """
     players, segments = state["players"], state["learning"]["segments"]
-    presence, rfm = players["columns"]["presence"], players["columns"]["rfm"]
+    presence = players["columns"]["presence"]
+    rfm = players["columns"]["rfm"] = np.asarray(players["columns"]["rfm"])
     presence["partition"] = rfm["partition"] = state["recent"]["partitions"][:] = UNPLACED
     players["partition_changes"] = 0
     del segments["watched"]

@@ -5,18 +5,21 @@ import json
 import struct
 import zipfile
 import zlib
+from collections.abc import Collection
+from functools import reduce
+from operator import getitem
 from typing import IO, Any
 
 import numpy as np
-import zstandard
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from ..columns.arrays import Rows, State
+from ..columns.packed import Packed, is_text
 from ..errors import StreamGMMError
 
 FORMAT_VERSION = 2
 
-# Texts are converted a few at a time, so that the writer never holds the interpreter for long.
-_TEXTS_AT_ONCE = 16_384
+_TEXT = np.dtypes.StringDType()
 # What `zipfile` raises, depending on which byte is wrong.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -42,30 +45,20 @@ def write(file: IO[bytes], state: State, for_format1: State | None = None) -> No
         archive.writestr("state.json", json.dumps(document, default=lambda it: _store(it, archive)))
 
 
-def _store(value: Rows | np.generic, archive: zipfile.ZipFile) -> Any:
+def _store(value: Packed | Rows | np.generic, archive: zipfile.ZipFile) -> Any:
     if isinstance(value, np.generic):
         return value.item()
-    if value.dtype.names:
-        return {"$records": {name: value[name] for name in value.dtype.names}, "shape": value.shape}
-    name, compressor = f"{len(archive.filelist)}.zst", zstandard.ZstdCompressor(level=1)
-    is_text = isinstance(value.dtype, np.dtypes.StringDType)
-    if value.dtype.hasobject and not is_text:
-        raise ValueError("an array of objects would need pickle")
-    # The member is closed even if the compressor's last write fails, or the archive could not be.
-    with (
-        archive.open(name, "w", force_zip64=True) as raw,
-        compressor.stream_writer(raw, closefd=False) as member,
-    ):
-        if is_text:
-            for start in range(0, len(value), _TEXTS_AT_ONCE):
-                texts = value[start : start + _TEXTS_AT_ONCE].tolist()
-                member.write(json.dumps(texts).encode() + b"\n")
-            return {"$texts": name}
-        if value.size:
-            # The first bytes of all rows, then the second: like bytes together compress well.
-            rows = np.ascontiguousarray(value).reshape(len(value) if value.ndim else 1, -1)
-            member.write(np.ascontiguousarray(rows.view(np.uint8).T).data)
-        return {"$array": name, "dtype": value.dtype.str, "shape": value.shape}
+    packed = value if isinstance(value, Packed) else Packed.of(value)
+    name = f"{len(archive.filelist)}.zst"
+    with archive.open(name, "w", force_zip64=True) as member:
+        member.writelines(packed.blocks)
+    return {
+        "$column": name,
+        "dtype": "text" if is_text(packed.dtype) else dtype_to_descr(packed.dtype),
+        "shape": packed.shape,
+        "blocks": list(map(len, packed.blocks)),
+        "packed": packed is value,
+    }
 
 
 class _Source(io.RawIOBase):
@@ -93,8 +86,8 @@ class _Source(io.RawIOBase):
         return data
 
 
-def read(file: IO[bytes], *path: str) -> State:
-    """The state, or the part of it under these keys; the rest is not read."""
+def read(file: IO[bytes], *path: str, without: Collection[tuple[str, ...]] = ()) -> State:
+    """The state, or the part under `path`, less the parts under `without`. No more is read."""
     source = _Source(file)
     try:
         with zipfile.ZipFile(source) as archive:
@@ -106,9 +99,9 @@ def read(file: IO[bytes], *path: str) -> State:
                     f"reads formats up to {FORMAT_VERSION}: run the version that wrote it"
                 )
             tree = document["state" if version == 1 else "contents"]
-            for key in path:
-                tree = tree[key]
-            state: State = _resolve(tree, archive)
+            for *parents, key in without:
+                reduce(getitem, parents, tree).pop(key, None)
+            state: State = _resolve(reduce(getitem, path, tree), archive)
             return state
     except _DAMAGE as error:
         if source.failure:
@@ -118,19 +111,13 @@ def read(file: IO[bytes], *path: str) -> State:
 
 def _resolve(tree: Any, archive: zipfile.ZipFile) -> Any:
     match tree:
-        case {"$records": dict(fields), "shape": list(shape)}:
-            columns = _resolve(fields, archive)
-            dtype = [(name, each.dtype, each.shape[len(shape) :]) for name, each in columns.items()]
-            records = np.empty(shape, dtype)
-            for name in fields:
-                records[name] = columns.pop(name)
-            return records
-        case {"$array": str(name), "dtype": str(dtype), "shape": list(shape)}:
-            planes = np.frombuffer(_unpacked(archive, name), np.uint8)
-            rows = planes.reshape(-1, max(shape[0], 1) if shape else 1).T.copy()
-            return rows.reshape(-1).view(dtype).reshape(shape)
-        case {"$texts": str(name)}:
-            return _texts(_unpacked(archive, name))
+        case {"$column": str(name), "dtype": dtype, "shape": list(shape), "blocks": list(sizes)}:
+            with archive.open(name) as member:
+                blocks = tuple(map(member.read, sizes))
+                member.read()  # The checksum is compared at the end.
+            dtype = _TEXT if dtype == "text" else descr_to_dtype(dtype)
+            packed = Packed(dtype, tuple(shape), blocks)
+            return packed if tree["packed"] else np.asarray(packed)
         case {"$member": str(name)}:  # Format 1.
             data = archive.read(name)
             return np.load(io.BytesIO(data)) if name.endswith(".npy") else _texts(data)
@@ -141,14 +128,9 @@ def _resolve(tree: Any, archive: zipfile.ZipFile) -> Any:
     return tree
 
 
-def _unpacked(archive: zipfile.ZipFile, name: str) -> bytes:
-    return zstandard.ZstdDecompressor().stream_reader(archive.read(name)).readall()
-
-
 def _texts(lines: bytes) -> Rows:
-    text = np.dtypes.StringDType()
     return np.concatenate(
-        [np.array(json.loads(each), text) for each in lines.splitlines() or [b"[]"]]
+        [np.array(json.loads(each), _TEXT) for each in lines.splitlines() or [b"[]"]]
     )
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..columns.texts import Texts
 from ..engine import Engine
 from ..settings import Settings
@@ -32,7 +34,9 @@ def scrub(
     except UnusableError:
         return set()
     ids, fingerprints = saved["engine"]["players"]["columns"]["id"], saved.get("fingerprints", {})
-    found = set(sought).intersection([*ids.tolist(), *saved["engine"]["warmup"].get("player", ())])
+    found = set(sought).intersection(
+        [*np.asarray(ids).tolist(), *saved["engine"]["warmup"].get("player", ())]
+    )
     engine = Engine(with_room_for(len(ids), own))
     engine.restore(saved)
     del saved

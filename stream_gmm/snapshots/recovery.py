@@ -93,7 +93,9 @@ def _import(
         return None
     history, header, fingerprints = opened
     history.finish()
-    engine.restore(as_history(history.state(), fingerprints))
+    state = history.state()
+    del opened, history  # Or the players would be in memory twice.
+    engine.restore(as_history(state, fingerprints))
     details = {"snapshot": header.id, "of": header.topic or "a replay", "players": engine.players}
     _log.info("starting from saved history", extra=details)
     return header

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from stream_gmm import Engine, Settings
+from stream_gmm.columns.packed import Packed
 from stream_gmm.columns.texts import Texts
 from stream_gmm.errors import SettingsError
 from stream_gmm.events.durations import DAY
@@ -183,9 +184,8 @@ def test_a_part_a_key_or_a_column_that_was_not_saved_starts_fresh():
     state = before.state()
     del state["learning"]["incidents"], state["roles"], state["model"]["segments"]["age"]
     columns = state["players"]["columns"]
-    columns["rfm"] = columns["rfm"][
-        [name for name in columns["rfm"].dtype.names if name != "returned"]
-    ]
+    rfm = np.asarray(columns["rfm"])
+    columns["rfm"] = Packed.of(rfm[[name for name in rfm.dtype.names if name != "returned"]])
     for name in columns.keys() - {"id", "presence", "rfm"}:
         columns[f"{name} of a later release"] = columns.pop(name)
     (after := Engine(Settings())).restore(loads(dumps(state)))

@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pytest
 
+from stream_gmm.columns.packed import BLOCK_ROWS, Packed, in_blocks
 from stream_gmm.errors import StreamGMMError
 from stream_gmm.snapshots import archive, dumps, loads
 
@@ -14,12 +15,28 @@ STATE = {
     "no records": np.zeros(0, [("a", np.float32, (5,))]),
     "one record": np.ones((), [("a", np.int8)]),
     "texts": np.array(["", "a\nb", "日本\u2028", "x" * 300], np.dtypes.StringDType()),
+    "packed": Packed.of(np.ones(2, np.dtype([("a", np.int8), ("b", np.float64)], align=True))),
     "no texts": np.array([], np.dtypes.StringDType()),
 }
 
 
 def test_a_state_comes_back_exactly():
     np.testing.assert_equal(loads(dumps(STATE)), STATE)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.dtypes.StringDType(), [("a", np.int64)]])
+def test_a_packed_column_gives_the_chosen_rows_of_every_block(dtype):
+    places = np.arange(2 * BLOCK_ROWS + 5)
+    column, chosen = places.astype(dtype), (places % 3 == 0) & (places // BLOCK_ROWS != 1)
+    packed = loads(dumps({"column": Packed.of(column)}))["column"]
+    assert np.array_equal(np.asarray(packed), column)
+    assert np.array_equal(np.concatenate(list(in_blocks(packed, chosen))), column[chosen])
+
+
+def test_what_lay_in_memory_between_fields_is_not_saved():
+    dtype = np.dtype([("a", np.int8), ("b", np.int64)], align=True)
+    records = np.frombuffer(b"\1secret!" + bytes(8), dtype)
+    assert Packed.of(records).rows(slice(0, 1)).tobytes() == b"\1" + bytes(15)
 
 
 def test_no_changed_or_missing_byte_gives_a_different_state():

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from stream_gmm import Settings
+from stream_gmm.columns.packed import Packed
 from stream_gmm.columns.texts import Texts
 from stream_gmm.snapshots import SnapshotStore, forget, loads, open_group
 from support.batches import make_events
@@ -32,6 +33,8 @@ EVENTS = keyed(replace(LOG.events, record_time=np.full(len(LOG.events), 1.79e9))
 def mentions(tree, player):
     """Whether the id or its key is anywhere, apart from the list of erasures itself."""
     [key] = Texts.of([player]).keys
+    if isinstance(tree, Packed):
+        tree = np.asarray(tree)
     if isinstance(tree, dict):
         return any(mentions([k, it], player) for k, it in tree.items() if k != "erasures")
     if isinstance(tree, np.ndarray) and not isinstance(tree.dtype, np.dtypes.StringDType):

@@ -2,11 +2,11 @@
 
 import errno
 import os
+import zipfile
 from pathlib import Path
 
 import fsspec
 import pytest
-import zstandard
 from botocore.exceptions import ClientError
 from s3fs import S3File
 from s3fs.errors import translate_boto_error
@@ -74,7 +74,7 @@ def test_a_write_that_fails_leaves_nothing_behind(store, monkeypatch):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch, pytest.raises(StorageError, match="No space left"):
-        patch.setattr(zstandard, "ZstdCompressor", full_disk)
+        patch.setattr(zipfile.ZipFile, "writestr", full_disk)
         worker.read(30).save()
     files, path = fsspec.url_to_fs(store.url)
     assert len(files.ls(path, refresh=True)) == 1
