@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.txt
 
+# Some images set this. Each of the many processes that tests start would compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-kafka kafka lint bench
 
 demo: $(VENV)/.product  ## Run a simulated month and write its report.
