@@ -39,7 +39,8 @@ class Window(Exemption):
         if isinstance(value, str) and len(value) == len("2026-03-01"):
             value = date.fromisoformat(value)
         if type(value) is date:
-            return datetime.combine(value, time()) + timedelta(days=info.field_name == "end")
+            is_included = info.field_name == "end" and value < date.max
+            return datetime.combine(value, time()) + timedelta(days=is_included)
         return value
 
     @field_validator("start", "end")

@@ -6,7 +6,8 @@ import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
@@ -50,16 +51,26 @@ def _assign(values: dict[str, Any], key: str, value: Any) -> None:
 
 
 def _parse(key: str, text: str) -> Any:
-    """A variable holds text; make it the list, table or `false` that its key takes."""
-    annotation = dict(_keys(Settings)).get(key)
-    if text.lower() == "false" and Literal[False] in get_args(annotation):
+    """Turn a variable's text into the list, table or `false` that its key takes."""
+    choices = _choices(key)
+    if text.lower() == "false" and Literal[False] in choices:
         return False
-    if get_origin(annotation) in (tuple, list, dict, frozenset):
-        if not text.lstrip().startswith(("[", "{")):
-            return [item.strip() for item in text.split(",") if item.strip()]
+    are_collections = [get_origin(each) in (tuple, dict) for each in choices]
+    if any(are_collections) and text.lstrip().startswith(("[", "{")):
         with contextlib.suppress(tomllib.TOMLDecodeError):
             return tomllib.loads(f"value = {text}")["value"]
+    elif all(are_collections):
+        return [item.strip() for item in text.split(",") if item.strip()]
     return text
+
+
+def _choices(key: str) -> list[Any]:
+    """The types that a key may have. An entry of a table has the type of the table's values."""
+    known = dict(_keys(Settings))
+    table = known.get(key.rpartition(".")[0])
+    annotation = get_args(table)[1] if get_origin(table) is dict else known.get(key)
+    members = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
+    return [get_args(each)[0] if get_origin(each) is Annotated else each for each in members]
 
 
 def _keys(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -77,6 +88,7 @@ def _explain(error: ValidationError, variables: Mapping[str, str]) -> str:
     problems: dict[str, str] = {}
     for each in error.errors():
         path = [part for part in each["loc"] if isinstance(part, str)]
+        source = variables.get(".".join(path))
         if each["type"] == "extra_forbidden":
             key = ".".join(path)
             problem = f"unknown key; the nearest is {_nearest(key, list(known))}"
@@ -85,7 +97,7 @@ def _explain(error: ValidationError, variables: Mapping[str, str]) -> str:
             while path and ".".join(path) not in known:
                 path.pop()
             key, problem = ".".join(path), each["msg"].removeprefix("Value error, ")
-        source = next(
+        source = source or next(
             (name for at, name in variables.items() if f"{at}.".startswith(f"{key}.")), ""
         )
         problems.setdefault(f"{key} (from {source})" if source else key, problem)

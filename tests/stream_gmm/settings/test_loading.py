@@ -44,6 +44,29 @@ def test_variables_take_the_type_of_their_key(load):
     assert (settings.kafka.topic, settings.kafka.group) == ("false", "123")
 
 
+def test_a_variable_may_give_a_list_wherever_the_file_may(load):
+    events = load(
+        events__time='["Date", "Time"]',
+        events__amount="price | total",
+        events__amount_unit='["cents", "whole"]',
+        events__only__type="purchase, refund",
+    ).events
+    assert (events.time, events.amount_unit) == (("Date", "Time"), ("cents", "whole"))
+    assert events.only == {"type": ("purchase", "refund")}
+    assert load(events__time="Date", events__amount_unit="cents").events.time == "Date"
+    assert load(events__time="Date, local").events.time == "Date, local"
+
+
+def test_a_window_may_last_for_ever(load):
+    text = "[[detection.windows]]\nstart = 2026-03-01\nend = 9999-12-31\nalert = false"
+    assert load(text).detection.windows[0].end.year == 9999
+
+
+def test_an_error_in_a_table_names_the_variable_at_fault(load):
+    with pytest.raises(SettingsError, match="from STREAM_GMM_CONSOLE__USERS__LEE"):
+        load(console__users__kim="correct horse battery", console__users__lee="short")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
