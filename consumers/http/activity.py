@@ -30,7 +30,7 @@ class Activity:
                 self.last_event = last
 
     def sample(self, tally: Tally) -> None:
-        """Take a copy of the counts so far, which nothing will change."""
+        """Update `recent` from the counts so far. The caller must not change `tally` afterwards."""
         if tally.read > self._samples[-1][1].read:
             now, (then, earlier) = time.monotonic(), self._samples[0]
             self._samples.append((now, tally))

@@ -1,4 +1,4 @@
-"""Carries what the scoring thread knows over to the threads that answer HTTP."""
+"""Serves metrics, health checks and the status page from what the scoring thread records."""
 
 import hashlib
 import logging
@@ -48,7 +48,7 @@ _PAGE_HEADERS = [
 class Monitor:
     """A sink that serves HTTP while it is entered. Only the scoring thread calls its methods.
 
-    That thread leaves still pictures for the others, so the two never share a lock.
+    Once a second that thread makes immutable copies for the HTTP threads, so they share no lock.
     """
 
     def __init__(
@@ -86,7 +86,7 @@ class Monitor:
         self.beat()
 
     def beat(self) -> None:
-        """Say that the loop is alive, during a wait in which no batch passes."""
+        """Record a heartbeat of the loop. Call it during any wait in which no batch passes."""
         self._last_beat = time.monotonic()
         if self._last_beat - self._refreshed >= REFRESH_SECONDS:
             self._refresh(restored=False)

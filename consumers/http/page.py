@@ -1,4 +1,4 @@
-"""The status page's charts, drawn only when asked for and in a small share of the time."""
+"""Caches the status page's charts, so that drawing them takes a bounded share of a core."""
 
 import time
 from collections.abc import Callable
@@ -18,9 +18,9 @@ class CachedPage:
         self._expires = 0.0
 
     def get(self, draw: Callable[[], Markup]) -> Markup:
-        """While one thread draws, others get the page before, which at first is empty.
+        """While one thread draws, the others get the previous page, which at first is empty.
 
-        If they waited, readers of the page could take every thread from the health checks.
+        If they waited, requests for the page could occupy every thread and starve health checks.
         """
         if self._drawing.acquire(blocking=False):
             try:

@@ -1,4 +1,4 @@
-"""A web server whose clients, however slow or many, cannot take much from the process."""
+"""Runs Waitress in the background, with limits on what slow or numerous clients can use."""
 
 import logging
 import socket
@@ -18,7 +18,7 @@ CONNECTIONS = 200
 IDLE_SECONDS = 10
 REQUEST_BYTES = 32_768
 
-# It warns whenever a request has to wait for a thread.
+# Waitress warns whenever a request has to wait for a thread, which is normal here.
 logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
 

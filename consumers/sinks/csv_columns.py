@@ -11,7 +11,7 @@ from ..arrow_columns import Column, to_array
 
 __all__ = ["Column", "csv_lines"]
 
-# Some spreadsheets split cells at semicolons or tabs, which could set a formula free.
+# Some spreadsheets split unquoted cells at semicolons or tabs, and a piece could start a formula.
 _SPECIAL = b'",\r\n;\t'
 
 

@@ -22,7 +22,7 @@ def configure_logging() -> None:
 
 
 def printable(text: str) -> str:
-    r"""Spell out the characters with which users' text could steer a terminal or forge a line.
+    r"""Escape the characters with which users' text could control a terminal or forge a line.
 
     >>> print(printable("Zoë\n\x1b[2J"))
     Zoë\n\x1b[2J
@@ -31,7 +31,7 @@ def printable(text: str) -> str:
 
 
 def _shorten_network_errors(record: logging.LogRecord) -> bool:
-    """A client library logs a dropped connection with a traceback, which says no more than this."""
+    """Replace the traceback that a client library logs for a dropped connection by its cause."""
     if record.exc_info and isinstance(record.exc_info[1], OSError):
         record.cause, record.exc_info = str(record.exc_info[1]), None
     return True

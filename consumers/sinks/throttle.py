@@ -1,4 +1,4 @@
-"""Keeps whatever repeats from flooding the log."""
+"""Limits the rate of log lines that repeat."""
 
 import logging
 from collections import Counter
@@ -17,7 +17,7 @@ class Throttle:
         self._left_out: Counter[Hashable] = Counter()
 
     def admit(self, kind: Hashable, now: float) -> dict[str, int] | None:
-        """None to leave the line out. Else details to add: how many were left out before it."""
+        """Return None to drop the line, or else its extra details: how many were dropped before."""
         if kind not in self._since or abs(now - self._since[kind]) >= MINUTE:
             self._since[kind], self._seen[kind] = now, 0
         self._seen[kind] += 1
@@ -27,7 +27,7 @@ class Throttle:
         return {"left_out": self._left_out.pop(kind)} if kind in self._left_out else {}
 
     def drain(self) -> dict[Hashable, int]:
-        """The counts that no line has told yet."""
+        """Return and reset the counts of dropped lines that no admitted line has reported."""
         left_out, self._left_out = self._left_out, Counter()
         return left_out
 

@@ -1,1 +1,1 @@
-"""What the engine shows of itself: its status, backtests, metrics and the report."""
+"""The engine's status, backtests, Prometheus metrics and the HTML report."""

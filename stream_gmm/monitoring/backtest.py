@@ -29,7 +29,7 @@ class BacktestResult:
 
     @property
     def caveat(self) -> str:
-        """Why there is no ranking to measure; empty if there is one."""
+        """Why ROC-AUC and average precision are undefined. It is empty if they are defined."""
         if self.curve is not None:
             return ""
         which = "Every" if self.abusive else "No"
@@ -42,7 +42,7 @@ class Backtest:
     """A sink. The labels go from the decoder to here, and never through the engine."""
 
     def __init__(self) -> None:
-        # Honest events, then abusive ones: by falling score, and those flagged.
+        # In both arrays, index 0 counts honest events and index 1 abusive ones. Bins fall in score.
         self._scored = np.zeros((2, 2 * _UNITS * _BINS_A_UNIT + 1), np.int64)
         self._flagged = np.zeros(2, np.int64)
         self._abusive_rows: Ints = np.empty(0, np.int64)
@@ -57,7 +57,8 @@ class Backtest:
             np.add.at(self._scored, (labels, bins.astype(np.intp)), 1)
             self._flagged += np.bincount(labels[verdicts.flagged], minlength=2)
         if outcome.verdicts:
-            # The warm-up lets all its events go at once, so any row left was a duplicate.
+            # The warm-up releases all its events at once, so a row without a verdict by now was a
+            # duplicate, and will never get one.
             self._abusive_rows = self._abusive_rows[:0]
 
     def result(self) -> BacktestResult:

@@ -1,4 +1,4 @@
-"""What became of one batch of records: the one thing that every sink is given."""
+"""The result of one batch of records, which the loop passes to every sink."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A still picture of the engine, which metrics and pages may read from any thread."""
+"""An immutable summary of the engine, which metrics and pages may read from any thread."""
 
 from dataclasses import dataclass, field
 
@@ -28,7 +28,7 @@ class Status:
 
     @property
     def churn_rate(self) -> float | None:
-        """The share expected to churn, of the players who were seen in the last horizon."""
+        """Of the players seen within the last churn horizon, the share expected to churn."""
         leaving = [each.leaving_players for each in self.segments if each.leaving_players]
         return (
             sum(leaving) / sum(each.active_players for each in self.segments) if leaving else None

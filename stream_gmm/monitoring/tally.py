@@ -22,8 +22,9 @@ class Tally:
         if outcome.decoded:
             self.read += outcome.decoded.read
             self.skipped += outcome.decoded.skipped
-            self.rejected.update(reject.reason for reject in outcome.decoded.rejects)
+            for reject in outcome.decoded.rejects:
+                self.rejected[reject.reason] += 1
         self.duplicates += outcome.duplicates
         for verdicts in outcome.verdicts:
-            self.judged += len(verdicts)
+            self.judged += len(verdicts.score)
             self.flagged += len(verdicts.alerts)

@@ -1,10 +1,11 @@
-"""Gathers every metric of one process."""
+"""Collects every metric of one process."""
 
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import get_args
 
+import numpy as np
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
@@ -31,7 +32,7 @@ class Metrics(Collector):
         self._started, self._last_event = time.time(), 0.0
         self._tally = Tally()
         self._status: Status | None = None
-        self._evictions = self._strays = self._drifted = 0
+        self._evictions = self._partition_changes = self._drifted = 0
         self._opened: Counter[Kind] = Counter()
         self._major: Counter[Kind] = Counter()
         self._money = MoneySupply()
@@ -56,17 +57,21 @@ class Metrics(Collector):
         if outcome.verdicts:
             self._batch_seconds.observe(outcome.seconds)
         for verdicts in outcome.verdicts:
-            self._drifted += int(verdicts.drifted.sum())
+            self._drifted += int(np.count_nonzero(verdicts.drifted))
             self._money.add(verdicts.events)
             if verdicts.alerts:
                 for p_value in verdicts.p_value[verdicts.flagged].tolist():
                     self._p_values.observe(p_value)
 
     def show(self, status: Status | None, *, restored: bool = False) -> None:
-        """Export this picture. What a `restored` engine had counted before is not news."""
+        """Export this status from now on, and bring the sums of money up to date.
+
+        The counts that a `restored` engine brought from its snapshot are not added to the counters.
+        """
+        self._money.flush()
         if status and self._status and not restored:
             self._evictions += status.evictions - self._status.evictions
-            self._strays += status.partition_changes - self._status.partition_changes
+            self._partition_changes += status.partition_changes - self._status.partition_changes
             now, before = status.incidents, self._status.incidents
             self._opened += now.opened - before.opened
             self._major += now.became_major - before.became_major
@@ -96,7 +101,7 @@ class Metrics(Collector):
         yield counter(
             "stray_events",
             "Events that came on another partition than their player's last.",
-            self._strays,
+            self._partition_changes,
         )
         yield gauge(
             "last_event_timestamp_seconds",

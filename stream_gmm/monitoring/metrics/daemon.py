@@ -1,4 +1,4 @@
-"""What only the daemon knows: the broker, the consumer group and the snapshots."""
+"""The daemon's own metrics: of the brokers, the consumer group and the snapshots."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ class DaemonStatus:
 
     state: WorkerState = WorkerState.CONNECTING
     not_ready: str = "starting"
-    """Why the daemon cannot do its job, fit for anyone to read; empty when it can."""
+    """Why the daemon is not ready, or empty. Anyone may read it, so it holds no secret."""
     lag: Mapping[int, int] = field(default_factory=dict)
     """By owned partition. Replace it whole, since a scrape may be reading it."""
     uncommitted: int = 0

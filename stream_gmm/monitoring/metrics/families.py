@@ -1,4 +1,4 @@
-"""Short ways to spell out a metric at the moment of a scrape."""
+"""Builds Prometheus metric families from plain numbers, at the moment of a scrape."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

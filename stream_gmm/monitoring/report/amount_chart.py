@@ -1,4 +1,4 @@
-"""The amounts that were seen, under those that the model expects."""
+"""A histogram of the amounts that were seen, with the model's mixture drawn over it."""
 
 import math
 from collections.abc import Sequence
@@ -52,7 +52,7 @@ class AmountChart:
         return draw(traces, self._ticks(unit), round_ticks(0, max(*seen, *whole), percent))
 
     def _ticks(self, unit: Unit) -> Ticks:
-        """Round amounts in the user's currency: the roundest first, then others that fit."""
+        """Label powers of ten in the user's currency, and three times those where there is room."""
         places = {number: place for place, number in enumerate(self._bins.tolist())}
         ticks = {places[_ZERO] + 0.5: "0"} if _ZERO in places else {}
         for factor in (1, -1, 3, -3):

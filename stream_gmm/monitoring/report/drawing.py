@@ -28,8 +28,8 @@ _one_at_a_time = Lock()
 
 
 def draw(traces: Sequence[Trace], x_ticks: Ticks, y_ticks: Ticks) -> Markup:
-    """The vertical axis runs from the first tick to the last."""
-    # Importing takes a third of a second, which a worker whose page nobody opens is spared.
+    """Draw the traces as one chart, whose vertical axis runs from the first tick to the last."""
+    # Importing takes a third of a second, so a worker does it only if its page is opened.
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -74,7 +74,7 @@ def steps(role: str, edges: Floats, heights: Floats) -> Trace:
 
 
 def dots(role: str, x: Floats, y: Floats) -> Trace:
-    """Lines of no length, whose round ends the style sheet makes into dots."""
+    """Lines of length zero, which the style sheet's round line caps turn into dots."""
     return role, x.repeat(3), np.outer(y, [1, 1, np.nan]).ravel()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
+from itertools import islice
 from typing import NamedTuple
 
 from ...detection.alerts import Alert
@@ -14,7 +15,7 @@ _COSTLIEST, _COLLECTIVE, _LATEST = 10, 5, 5
 _CANDIDATES = 100
 """More are kept than are listed, since a ring may later absorb many of them."""
 _MOST_REMEMBERED = 50_000
-"""Incidents whose partitions went to another worker are never seen to close."""
+"""Bounds the ids of open incidents. One whose partition moves away is never seen to close."""
 
 
 class Listed(NamedTuple):
@@ -22,6 +23,7 @@ class Listed(NamedTuple):
     alert: Alert | None
     """The most unlikely of its alerts since it became a candidate for the list."""
     parts: tuple[Incident, ...]
+    """The latest message of each part, of which `incident` is the sum."""
 
 
 class Listing(NamedTuple):
@@ -30,13 +32,14 @@ class Listing(NamedTuple):
     collective: tuple[Listed, ...]
     """The next costliest of rings and of the economy, which often move only a game's own money."""
     latest: tuple[Listed, ...]
-    """Those of the most recently changed that are in neither list."""
+    """On a live page, the most recently changed incidents that are in neither list."""
 
 
 class Incidents:
-    """Explaining an event costs far more than scoring it, so only candidates' alerts are read."""
+    """Building an alert costs far more than scoring, so only those of kept incidents are built."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, with_latest: bool) -> None:
+        self._latest = _LATEST if with_latest else 0
         self._total = 0
         self._counted: dict[str, None] = {}
         self._kept: dict[str, Listed] = {}
@@ -47,7 +50,7 @@ class Incidents:
             self._count(incident)
             self._keep(incident)
         if changes and len(self._kept) > _CANDIDATES:
-            wanted = {*self._costliest(self._kept, _CANDIDATES), *list(self._kept)[-_LATEST:]}
+            wanted = {*self._costliest(self._kept, _CANDIDATES), *self._most_recent()}
             wanted |= {*self._costliest(self._collective(), _CANDIDATES)}
             self._kept = {name: each for name, each in self._kept.items() if name in wanted}
         for verdicts in batches:
@@ -58,7 +61,7 @@ class Incidents:
         costliest = self._costliest(self._kept, _COSTLIEST)
         others = [name for name in self._collective() if name not in costliest]
         collective = self._costliest(others, _COLLECTIVE)
-        latest = [n for n in list(self._kept)[::-1][:_LATEST] if n not in costliest + collective]
+        latest = [name for name in self._most_recent() if name not in costliest + collective]
         lists = (tuple(self._kept[n] for n in names) for names in (costliest, collective, latest))
         return Listing(self._total, *lists)
 
@@ -77,11 +80,14 @@ class Incidents:
         if not (whole := combine(parts)).merged_into:
             self._kept[part.incident_id] = Listed(whole, before.alert, parts)
 
+    def _most_recent(self) -> list[str]:
+        return list(islice(reversed(self._kept), self._latest))
+
     def _collective(self) -> list[str]:
         return [name for name, each in self._kept.items() if each.incident.kind != "player"]
 
     def _costliest(self, names: Iterable[str], count: int) -> list[str]:
-        """Where there is no money, the most certain."""
+        """Rank by money. Incidents with equal money, or none, are ranked by their p-values."""
 
         def cost(name: str) -> tuple[float, float]:
             return self._kept[name].incident.priority, -self._kept[name].incident.p_value
@@ -89,6 +95,7 @@ class Incidents:
         return nlargest(count, names, cost)
 
     def _explain(self, verdicts: Verdicts) -> None:
+        """Give each kept incident this batch's most unlikely alert, if it beats the one it has."""
         scores = verdicts.score[verdicts.flagged]
         order = scores.argsort()
         peaks = dict(zip(verdicts.incidents[order].tolist(), order.tolist(), strict=True))

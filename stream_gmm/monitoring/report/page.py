@@ -1,4 +1,4 @@
-"""A still copy of all that the page shows."""
+"""An immutable copy of everything that a report or a status page shows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Page:
     tally: Tally
     buckets: Buckets
     amounts: Ints
-    """Events by their worth: below the first of `DOLLAR_EDGES`, in each bin, and above the last."""
+    """A histogram of amounts in dollars over `DOLLAR_EDGES`, with an open bin at each end."""
     incidents: Listing
     flagged_dollars: Floats
     """The real money in flagged events, by `Role`."""

@@ -45,7 +45,7 @@ def render_sections(page: Page, *, show_players: bool = False) -> Markup:
 
 
 def render_status(vitals: Vitals, sections: Markup) -> str:
-    """The status page: the state of the process this moment, over sections drawn earlier."""
+    """The status page: the current health of the process, above sections rendered earlier."""
     return _environment.get_template("status.html").render(
         vitals=vitals, sections=sections, script=Markup(STATUS_SCRIPT), now=time.time()
     )

@@ -1,14 +1,16 @@
-"""Gathers what the page shows, as the stream goes by."""
+"""Collects the figures of the report from each batch."""
 
 from copy import deepcopy
 
 import numpy as np
 
+from ...columns.arrays import Bools, Floats, Ints
 from ...detection.status import DOLLAR_EDGES
 from ...events.batch import Reject
 from ...events.roles import Role
 from ...settings import Settings
 from ..backtest import Backtest
+from ..column_buffer import ColumnBuffer
 from ..outcome import Outcome
 from ..status import Status
 from ..tally import Tally
@@ -20,7 +22,7 @@ _ALL_EDGES = np.concatenate([[-np.inf], DOLLAR_EDGES, [np.inf]])
 
 
 class Report:
-    """A sink of bounded size. The `backtest` is only read: make it a sink too.
+    """A sink whose memory is bounded. It only reads `backtest`, which must be a sink as well.
 
     A `live` page lists the latest incidents as well as the costliest.
     """
@@ -31,10 +33,11 @@ class Report:
         self._settings, self._backtest, self._live = settings, backtest, live
         self._tally = Tally()
         self._timeline = Timeline(dated=bool(settings.events.time))
-        self._incidents = Incidents()
+        self._incidents = Incidents(with_latest=live)
         self._flagged_dollars = np.zeros(len(Role))
         self._amounts = np.zeros(len(DOLLAR_EDGES) + 1, np.int64)
         self._first_rejects: dict[str, Reject] = {}
+        self._buffer = ColumnBuffer(self._count)
 
     def __call__(self, outcome: Outcome) -> None:
         self._tally(outcome)
@@ -42,17 +45,22 @@ class Report:
             self._first_rejects.setdefault(reject.reason, reject)
         self._incidents.add(outcome.incidents, outcome.verdicts)
         for verdicts in outcome.verdicts:
-            self._timeline.add(verdicts)
-            if len(verdicts.alerts):
-                events, flagged = verdicts.events, verdicts.flagged
-                dollars = np.nan_to_num(np.abs(events.dollars[flagged]))
-                np.add.at(self._flagged_dollars, events.role[flagged], dollars)
-            # Sorting and looking up the edges is several times faster than looking up each amount.
-            below = np.sort(verdicts.events.dollars).searchsorted(_ALL_EDGES)
-            self._amounts += below[1:] - below[:-1]
+            events = verdicts.events
+            self._buffer.add(
+                events.time, events.dollars, events.role, verdicts.score, verdicts.flagged
+            )
+
+    def _count(
+        self, times: Floats, dollars: Floats, roles: Ints, scores: Floats, flagged: Bools
+    ) -> None:
+        self._timeline.add(times, scores, flagged)
+        np.add.at(self._flagged_dollars, roles[flagged], np.nan_to_num(np.abs(dollars[flagged])))
+        # Sorting and looking up the edges is several times faster than looking up each amount.
+        self._amounts += np.diff(np.sort(dollars).searchsorted(_ALL_EDGES))
 
     def freeze(self, status: Status) -> Page:
-        """A cheap copy, taken on the scoring thread, that any other thread may draw."""
+        """Copy the figures on the scoring thread, so that any other thread may render them."""
+        self._buffer.flush()
         return Page(
             settings=self._settings,
             live=self._live,

@@ -57,7 +57,7 @@ class TimeCharts:
         # The mean of a nearly empty bucket is noise, and would set the scale.
         enough = ordinary > np.median(ordinary[ordinary > 0]) / 10
         mean = self._scores / np.where(enough, ordinary, np.nan)
-        # Some room above and below, lest noise in a steady stream look like drama.
+        # Without a margin, the axis would magnify the noise of a steady stream.
         ticks = round_ticks(np.nanmin(mean) - 0.5, np.nanmax(mean) + 0.5, brief)
         return draw([steps("model", self._edges, mean)], self._ticks(), ticks)
 
@@ -83,6 +83,6 @@ def calendar_ticks(first: float, last: float) -> Ticks:
     low, high = np.array([first, last]).astype("datetime64[s]").astype(kind).astype(np.int64)
     numbers = np.arange(low // step * step, high + 1, step)
     ticks = numbers.astype(kind).astype("datetime64[s]").astype(np.int64).tolist()
-    # Among hours, midnight gives the date.
+    # Among ticks that show hours, the one at midnight shows the date.
     by_day = "{0.day} {0:%b}" if unit == "h" else pattern
     return {at: (pattern if at % DAY else by_day).format(moment(at)) for at in ticks}

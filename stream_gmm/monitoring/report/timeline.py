@@ -1,12 +1,12 @@
 """Counts events in buckets of time, which widen as the stream goes on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...columns.arrays import Floats, Ints, Keys
+from ...columns.arrays import Bools, Floats, Ints, Keys
 from ...columns.index import KeyIndex
-from ...detection.verdicts import Verdicts
 from ...events.durations import DAY, HOUR, MINUTE
 
 # Each width is a multiple of the one before, so that buckets merge exactly.
@@ -19,7 +19,7 @@ _KEPT, _SHOWN = 4096, 100
 
 @dataclass(frozen=True, eq=False)
 class Buckets:
-    """Only those that hold events, so that a stray date costs one bucket and no detail."""
+    """The buckets that hold events. Empty ones are not kept, so a wrong date costs one bucket."""
 
     dated: bool
     """Whether positions are seconds since the epoch. Otherwise they count events."""
@@ -37,7 +37,7 @@ class Buckets:
         return Buckets(self.dated, width, starts, _add_up(places, self.sums, len(starts)))
 
     def for_display(self) -> "Buckets":
-        """In order, few enough to draw, and without events dated far from all the others."""
+        """Sort and merge the buckets for a chart, leaving out those dated far from the rest."""
         ordered = self.merged(self.width)
         early, late = np.quantile(
             ordered.starts, [0.1, 0.9], weights=ordered.sums[0], method="inverted_cdf"
@@ -59,15 +59,13 @@ class Timeline:
         self._width = 1
         self._sums = np.zeros((3, _KEPT))
 
-    def add(self, verdicts: Verdicts) -> None:
-        size, flagged = len(verdicts), verdicts.flagged
-        positions = verdicts.events.time if self._dated else self._events + np.arange(size)
+    def add(self, times: Floats, scores: Floats, flagged: Bools) -> None:
+        size = len(times)
+        positions = times if self._dated else self._events + np.arange(size)
         self._events += size
         while len(places := self._index.add(self._keys(positions))) < size:
             self._widen()
-        columns = (np.ones(size), flagged * 1.0, np.where(flagged, 0, verdicts.score))
-        for sums, column in zip(self._sums, columns, strict=True):
-            np.add.at(sums, places, column)
+        self._sums += _add_up(places, (None, flagged, np.where(flagged, 0, scores)), _KEPT)
 
     def buckets(self) -> Buckets:
         starts = self._index.keys.view(np.int64) * self._width
@@ -84,5 +82,6 @@ class Timeline:
         self._sums = _add_up(self._index.find(self._keys(buckets.starts)), buckets.sums, _KEPT)
 
 
-def _add_up(places: Ints, sums: Floats, size: int) -> Floats:
-    return np.array([np.bincount(places, row, size) for row in sums], np.float64)
+def _add_up(places: Ints, columns: Iterable[Floats | Bools | None], size: int) -> Floats:
+    """Sum each column by bucket. None stands for a column of ones."""
+    return np.array([np.bincount(places, each, size) for each in columns], np.float64)

@@ -1,4 +1,4 @@
-"""Whether a running process is doing its job, which is what its status page says first."""
+"""The health of a running process, which its status page shows first."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _REJECTED_SHARE = 0.01
 """The share at which the Prometheus rule for rejects fires too."""
 _SILENT_SECONDS = MINUTE
 _ORDINARY_LAG = 1000
-"""A lag below this, or below one second's records, is the batch that is on its way."""
+"""A lag below this, or below one second's records, is only the batch in flight."""
 
 
 class Condition(NamedTuple):
@@ -52,7 +52,7 @@ class Vitals:
     recent: Recent = field(default_factory=Recent)
 
     def conditions(self) -> list[Condition]:
-        """All that hold, the gravest first."""
+        """Every condition that applies, the most serious first."""
         healthy = Condition("good", "Healthy", f"Events from {self.source} are being judged.")
         return list(self._concerns()) or [healthy]
 

@@ -1,4 +1,4 @@
-"""Numbers and times as a reader would say them."""
+"""Formats numbers, money and times for people. The templates use these functions as filters."""
 
 from datetime import UTC, date, datetime, timedelta, tzinfo
 
@@ -32,7 +32,7 @@ def words(name: str) -> str:
 
 
 def brief(number: float) -> str:
-    """Three digits at most.
+    """A number with three significant digits at most.
 
     >>> [brief(number) for number in (0.25, 40, -1500, 999_999, 1e308)]
     ['0.25', '40', '-1.5k', '1M', '1e+308']
@@ -45,7 +45,7 @@ def brief(number: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Two digits, but never all or nothing unless it is so.
+    """A percentage with two significant digits, which is never rounded to 0% or to 100%.
 
     >>> [percent(share) for share in (0, 0.00004, 0.00123, 0.256, 0.9993, 1)]
     ['0%', '0.004%', '0.12%', '26%', '>99%', '100%']
@@ -77,7 +77,7 @@ def span(seconds: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    """Roughly, in the largest unit of which there are two.
+    """A rough length of time, in the largest unit that fits into it twice.
 
     >>> duration(1), duration(100), duration(7000), duration(40 * 86400)
     ('1 second', '100 seconds', '117 minutes', '40 days')
@@ -87,7 +87,7 @@ def duration(seconds: float) -> str:
 
 
 def moment(seconds: float) -> datetime:
-    """The nearest time that Python can hold."""
+    """Seconds since the epoch as a time in UTC, clamped to the range of `datetime`."""
     first, last = datetime(1, 1, 2, tzinfo=UTC), datetime(9999, 12, 30, tzinfo=UTC)
     held = min(max(seconds, first.timestamp()), last.timestamp())
     return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=held)
@@ -118,8 +118,9 @@ def odds(p_value: float) -> str:
 
 
 def stake(incident: Incident) -> str:
-    """In dollars or, where no real money moved, the largest sum in any one currency."""
-    if incident.at_stake:
+    """An incident's largest sum in its own currency, or in dollars if it mixes currencies."""
+    has_one_currency = len(incident.money) == 1 and incident.money[0].currency
+    if incident.at_stake and not has_one_currency:
         return money(incident.at_stake, "USD")
     sums = [
         (max(m.money_in, m.money_out, m.traded, m.shortfall), m.currency or "")

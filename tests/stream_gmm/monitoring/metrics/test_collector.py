@@ -152,7 +152,9 @@ def test_money_is_summed_by_currency_and_role_under_few_labels():
         amount=[120, -30, np.nan, *[1] * 500, 4.5],
         currency=["GOLD"] * 3 + junk + ["USD"],
     )
-    pump([Decoded(events), None], Engine(settings), [metrics])
+    batches = [Decoded(events.take(part)) for part in (slice(1), slice(1, -1), slice(-1, None))]
+    pump([*batches, None], Engine(settings), [metrics])
+    metrics.show(None)
     found = samples(scrape(metrics), "money_total")
     sums = {(s.labels["currency"], s.labels["role"]): s.value for s in found}
     assert (sums["GOLD", "source"], sums["GOLD", "sink"], sums["USD", "reversal"]) == (120, 30, 4.5)
