@@ -1,4 +1,4 @@
-"""Keeps the store current. It is a process apart from the pages, which it so cannot slow."""
+"""Keeps the store current. It runs in a process of its own, so that it cannot slow the pages."""
 
 import logging
 import multiprocessing
@@ -22,7 +22,7 @@ from stream_gmm.snapshots import SnapshotStore, open_group
 from ..schemas import topic_deserializer
 from ..sinks.logging import configure_logging
 from .store.database import Database, connect, fact, set_fact
-from .store.erasure import honour
+from .store.erasure import apply_erasures
 from .store.forecasts import replace_forecasts
 from .store.retention import expire
 from .store.writing import write_alerts, write_events, write_feedback, write_incidents
@@ -33,8 +33,8 @@ log = logging.getLogger(__name__)
 Job: TypeAlias = Callable[[Database], Steps]
 
 _RETRY_SECONDS = 3
-_LOOK_SECONDS = 5
-"""Between looks at the snapshot folder."""
+_FOLDER_SECONDS = 5
+"""How often the snapshot folder is checked for erasures and new snapshots."""
 _FORECAST_SECONDS = 15 * MINUTE
 
 
@@ -44,7 +44,7 @@ def feed(settings: Settings) -> None:
     configure_logging()
     causes: dict[str, str] = {}
     for purpose, job in _jobs(settings).items():
-        Thread(target=_persist, args=(settings, purpose, job, causes), daemon=True).start()
+        Thread(target=_keep_running, args=(settings, purpose, job, causes), daemon=True).start()
     parent = multiprocessing.parent_process()
     with connect(settings.console.store, bulk=True) as db:
         while parent and parent.is_alive():
@@ -77,7 +77,7 @@ def _jobs(settings: Settings) -> dict[str, Job]:
     return jobs
 
 
-def _persist(settings: Settings, purpose: str, job: Job, causes: dict[str, str]) -> None:
+def _keep_running(settings: Settings, purpose: str, job: Job, causes: dict[str, str]) -> None:
     """Start a job again whenever it fails, and keep the cause where the pages will show it."""
     while True:
         try:
@@ -93,7 +93,7 @@ def _persist(settings: Settings, purpose: str, job: Job, causes: dict[str, str])
 
 
 def _in_words(causes: dict[str, str]) -> list[str]:
-    """One sentence for each cause, since a broker that is down stops many jobs."""
+    """One sentence for each distinct cause, since a broker that is down stops many jobs."""
     stopped = defaultdict(list)
     for purpose, cause in sorted(causes.items()):
         stopped[cause].append(purpose)
@@ -118,11 +118,11 @@ def _expire(settings: Settings, db: Database) -> Steps:
 
 
 def _erase(settings: Settings, db: Database) -> Steps:
-    """`forget` may have run on another machine, or before this store was made."""
+    """Apply any `forget` that ran on another machine, or before this store was made."""
     store = SnapshotStore(settings.snapshots.directory, writable=False)
     while True:
-        honour(db, store.erasures())
-        yield _LOOK_SECONDS
+        apply_erasures(db, store.erasures())
+        yield _FOLDER_SECONDS
 
 
 def _forecast(settings: Settings, db: Database) -> Steps:
@@ -133,4 +133,4 @@ def _forecast(settings: Settings, db: Database) -> Steps:
             replace_forecasts(db, open_group(store, settings))
             set_fact(db, "snapshot", newest)
             yield _FORECAST_SECONDS
-        yield _LOOK_SECONDS
+        yield _FOLDER_SECONDS

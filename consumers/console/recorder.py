@@ -1,16 +1,11 @@
-"""Fills a store without a broker: from an engine as it runs, or from the files of a replay."""
+"""Fills a store from an engine in the same process, for `replay --console` and the demo."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
-from typing import TypeVar
-
-from pydantic import BaseModel, ValidationError
 
 from stream_gmm.engine import Engine
-from stream_gmm.errors import StreamGMMError
 from stream_gmm.monitoring.outcome import Outcome
 from stream_gmm.settings import Settings
 
@@ -20,15 +15,12 @@ from .store.retention import clear
 from .store.verdicts import deliver
 from .store.writing import write_alerts, write_events, write_incidents
 
-Model = TypeVar("Model", bound=BaseModel)
-
-_AT_ONCE = 5000
 _FORECAST_SECONDS = 10
 
 
 @contextmanager
 def replay_store(path: Path, source: str) -> Iterator[Database]:
-    """An empty store, but for the verdicts that were given on an earlier replay into it."""
+    """Open a store and empty it, except for the verdicts given on an earlier replay into it."""
     prepare(path, "replay")
     with connect(path, bulk=True) as db:
         clear(db)
@@ -37,7 +29,7 @@ def replay_store(path: Path, source: str) -> Iterator[Database]:
 
 
 class Recorder:
-    """A sink."""
+    """A sink that stores events, alerts and incidents, and at the end each player's forecast."""
 
     def __init__(self, db: Database, engine: Engine, settings: Settings) -> None:
         self._db, self._engine, self._settings = db, engine, settings
@@ -57,7 +49,7 @@ class Recorder:
 
 
 class LiveRecorder(Recorder):
-    """For a stream with no end, whose engine is given the verdicts of a console that is open."""
+    """For an endless stream. It renews the forecasts, and passes new verdicts to the engine."""
 
     def __init__(self, db: Database, engine: Engine, settings: Settings) -> None:
         super().__init__(db, engine, settings)
@@ -70,23 +62,3 @@ class LiveRecorder(Recorder):
         if time.monotonic() >= self._next_forecast and not self._engine.segments.obstacle:
             self._forecast()
             self._next_forecast = time.monotonic() + _FORECAST_SECONDS
-
-
-def load(
-    db: Database, path: Path, model: type[Model], write: Callable[[Database, list[Model]], None]
-) -> None:
-    """Store a file of JSON Lines."""
-
-    def parse(number: int, line: str) -> Model:
-        try:
-            return model.model_validate_json(line)
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = ": ".join([*map(str, first["loc"][:1]), first["msg"]])
-            raise StreamGMMError(f"{path} line {number} is no {model.__name__}: {cause}") from None
-
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        records = (parse(*each) for each in enumerate(file, 1) if each[1].strip())
-        while some := list(islice(records, _AT_ONCE)):
-            with transaction(db):
-                write(db, some)

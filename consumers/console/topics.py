@@ -27,10 +27,10 @@ log = logging.getLogger(__name__)
 Model = TypeVar("Model", bound=BaseModel)
 Contents = TypeVar("Contents")
 Steps: TypeAlias = Iterator[float]
-"""Work that goes on for ever. After each step it yields the seconds to rest."""
+"""An endless job, which yields after each step the seconds to sleep before the next."""
 
 _BATCH_BYTES = 1 << 20
-"""A batch is one transaction, which a verdict may have to wait for."""
+"""Batches are small, because each is one transaction and a verdict may have to wait for it."""
 _POLL_SECONDS, _LAG_SECONDS = 0.5, 5
 
 
@@ -42,13 +42,16 @@ def follow(
     days: float,
     db: Database,
 ) -> Steps:
-    """Offsets are stored with the rows that they led to, so a restart repeats and loses nothing."""
+    """Store a topic's records, starting `days` back in a new store.
+
+    Offsets and rows share a transaction, so a restart neither repeats nor loses a record.
+    """
     kafka, client = settings.kafka, client_for(settings.kafka)
     with closing(client.Admin(kafka)) as admin, closing(client.Reader(kafka, name)) as reader:
         if name == kafka.topic and settings.schemas.registry_url:
             reader.read_schema_headers()
         if name == kafka.feedback_topic:
-            create_if_missing(admin, name, 1, KEPT_FOR_EVER)
+            _create_feedback_topic(admin, kafka)
         topic = existing(admin, name)
         start = _stored_offsets(db, topic) or _first_offsets(admin, topic, days)
         follower, measured = Follower(admin, reader, name, start), 0.0
@@ -58,7 +61,7 @@ def follow(
                 contents = read(records)
                 with transaction(db):
                     write(db, contents)
-                    set_fact(db, _place(topic), list(follower.offsets.items()))
+                    set_fact(db, _offsets_fact(topic), list(follower.offsets.items()))
             if time.monotonic() > measured + _LAG_SECONDS:
                 topic = existing(admin, name)  # It may have grown, or been made anew.
                 set_fact(db, f"lag of {name}", _lag(follower.offsets, _ends(admin, topic)))
@@ -66,16 +69,20 @@ def follow(
             yield 0
 
 
-def _place(topic: Topic) -> str:
+def _create_feedback_topic(admin: Admin, kafka: KafkaSettings) -> None:
+    create_if_missing(admin, kafka.feedback_topic, 1, KEPT_FOR_EVER)
+
+
+def _offsets_fact(topic: Topic) -> str:
     return f"offsets of {topic.name} {topic.id}"
 
 
 def _stored_offsets(db: Database, topic: Topic) -> Offsets:
-    return dict(fact(db, _place(topic), []))
+    return dict(fact(db, _offsets_fact(topic), []))
 
 
 def _first_offsets(admin: Admin, topic: Topic, days: float) -> Offsets:
-    """Skip what the retention would not keep, unless that is all that a partition holds."""
+    """Start `days` back. A partition with no record that recent is read from its beginning."""
     found = admin.offsets(
         topic.name, topic.partitions, max(int((time.time() - days * DAY) * 1000), 0)
     )
@@ -92,7 +99,7 @@ def _lag(offsets: Offsets, ends: Offsets) -> int:
 
 
 def parsed(model: type[Model], records: Records) -> list[Model]:
-    """A record that is something else costs only itself."""
+    """Parse each record as a `model`. One that does not parse is logged and skipped."""
     found = []
     for value, offset in zip(records.values, records.offset.tolist(), strict=True):
         try:
@@ -103,7 +110,7 @@ def parsed(model: type[Model], records: Records) -> list[Model]:
 
 
 def publish_verdicts(kafka: KafkaSettings, db: Database) -> Steps:
-    """A verdict waits in the store until all replicas have its records."""
+    """Send new verdicts to the feedback topic. One is delivered once all replicas have it."""
     client, name = client_for(kafka), kafka.feedback_topic
     with closing(client.Admin(kafka)) as admin, closing(client.Producer(kafka)) as producer:
 
@@ -114,12 +121,12 @@ def publish_verdicts(kafka: KafkaSettings, db: Database) -> Steps:
         while True:
             if undelivered(db):
                 asked = time.time()
-                # Its records are made of the incident's alerts, so those must all have been read.
+                # A verdict has a record for each alert of its incident, so catch up on those first.
                 for each in (kafka.incidents_topic, kafka.alerts_topic):
                     ends = _ends(admin, topic := existing(admin, each))
                     while _lag(_stored_offsets(db, topic), ends):
                         yield _POLL_SECONDS
-                create_if_missing(admin, name)
+                _create_feedback_topic(admin, kafka)
                 deliver(db, send, until=asked)
             yield _POLL_SECONDS
 

@@ -14,7 +14,8 @@ from stream_gmm.incidents.incident import Incident
 from stream_gmm.settings import Settings
 
 from ...console.feeder import feed
-from ...console.recorder import load, replay_store
+from ...console.loading import load
+from ...console.recorder import replay_store
 from ...console.store.database import connect, prepare, set_fact
 from ...console.store.retention import clear
 from ...console.store.writing import write_alerts, write_incidents
@@ -57,7 +58,7 @@ def _results(path: Path) -> Path:
 
 
 def _load(arguments: argparse.Namespace) -> Path:
-    """The store, and so the verdicts, are kept beside the incidents."""
+    """Read the files into a store beside them, which keeps the verdicts for the next time."""
     incidents: Path = arguments.incidents
     for path in filter(None, (incidents, arguments.alerts)):
         if not path.is_file():

@@ -15,13 +15,13 @@ _DAYS = 31
 MOST_A_DAY = 1000
 
 
-class Day(BaseModel):
+class DayCounts(BaseModel):
     day: date
     incidents: dict[str, int]
     """By kind, those that were last seen on this day, counted up to `MOST_A_DAY`."""
 
 
-def calendar(db: Database, verdict: str, zone: tzinfo) -> list[Day]:
+def calendar(db: Database, verdict: str, zone: tzinfo) -> list[DayCounts]:
     """The month up to the latest incident that is not dated in the future."""
     query = "SELECT max(latest) FROM incidents WHERE latest > 0 AND latest <= ?"
     if not (latest := scalar(db, query, datetime.now(zone).timestamp())):
@@ -37,5 +37,6 @@ def calendar(db: Database, verdict: str, zone: tzinfo) -> list[Day]:
 
     days = [last - timedelta(days=ago) for ago in reversed(range(_DAYS))]
     return [
-        Day(day=day, incidents={kind: count(kind, day) for kind in get_args(Kind)}) for day in days
+        DayCounts(day=day, incidents={kind: count(kind, day) for kind in get_args(Kind)})
+        for day in days
     ]

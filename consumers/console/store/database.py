@@ -1,4 +1,4 @@
-"""Opens the store, and keeps the facts about it."""
+"""Opens the store, and reads and writes its facts: small named values, such as offsets."""
 
 import json
 import sqlite3
@@ -14,7 +14,7 @@ Database: TypeAlias = sqlite3.Connection
 Origin: TypeAlias = Literal["topics", "replay"]
 
 _APPLICATION, _VERSION = 0x73676D6D, 1
-"""What SQLite's header says of the file. The first is "sgmm" in ASCII."""
+"""The application id ("sgmm" in ASCII) and the schema's version, in SQLite's file header."""
 _LOCK_SECONDS = 30
 
 
@@ -22,7 +22,7 @@ _LOCK_SECONDS = 30
 def connect(path: Path, *, bulk: bool = False) -> Iterator[Database]:
     """Open a store that exists. Readers and the one writer never wait for each other.
 
-    `bulk` is for writing what can be read again, whose last moments a power cut may therefore lose.
+    With `bulk`, a power cut may lose the last commits. Use it for data that can be read again.
     """
     uri = f"{path.resolve().as_uri()}?mode=rw"
     try:
@@ -39,14 +39,14 @@ def connect(path: Path, *, bulk: bool = False) -> Iterator[Database]:
 
 @contextmanager
 def transaction(db: Database) -> Iterator[None]:
-    """Taking the write lock first means waiting for another writer, and never failing halfway."""
+    """Take the write lock first, so that another writer causes a wait and not a failure halfway."""
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield
 
 
 def prepare(path: Path, origin: Origin) -> None:
-    """Make the store if there is none, and check that it holds what the caller thinks."""
+    """Create the store if there is none, and check its version and its origin."""
     if sqlite3.sqlite_version_info < (3, 35):
         raise StreamGMMError(f"the console needs SQLite 3.35, not {sqlite3.sqlite_version}")
     if not path.exists():

@@ -22,6 +22,11 @@ from .flows import add_to_flows
 
 PARTNER = "counterparty"
 """The field under which trading partners are kept among the links."""
+_ITS_ALERT = """SELECT rowid FROM alerts INDEXED BY alerts_by_record
+    WHERE (partition, offset, player) = (events.partition, events.offset, events.player)
+    AND ifnull(item, '') = events.item AND amount IS events.amount
+    AND abs(time - events.time) < 0.001"""
+"""SQL for an event's alert. The offset is not enough, since a record may hold several events."""
 
 
 class Event(BaseModel):
@@ -88,7 +93,7 @@ def events_of(
     before: float = inf,
     latest_first: bool = True,
 ) -> list[Event]:
-    """A player's events. Where none are stored for this time, the flagged ones are still known."""
+    """A player's events. If none are stored for the span, the flagged ones come from the alerts."""
     span = "player = ? AND time >= ? AND time < ?"
     order = f"ORDER BY time {'DESC' if latest_first else 'ASC'} LIMIT ? OFFSET ?"
     values = player, since, before
@@ -97,7 +102,7 @@ def events_of(
         return list(map(_flagged_event, db.execute(query, (*values, limit, skip))))
     query = f"""SELECT events.*, alert_id, incident_id
         FROM (SELECT rowid AS id FROM events WHERE {span} {order}) JOIN events ON events.rowid = id
-        LEFT JOIN alerts INDEXED BY alerts_by_record USING (offset, partition, player)"""
+        LEFT JOIN alerts ON alerts.rowid = ({_ITS_ALERT})"""
     return list(map(_event, db.execute(query, (*values, limit, skip))))
 
 

@@ -1,4 +1,4 @@
-"""Hourly totals of each flow and item, which show an economy incident among ordinary days."""
+"""Hourly totals of each flow and item, to chart an economy incident beside ordinary days."""
 
 from datetime import datetime
 
@@ -39,7 +39,7 @@ def hours_of(db: Database, movement: Movement, since: float, until: float) -> li
     return [Hour(start=moment(hour * HOUR), events=n, total=total) for hour, n, total in rows]
 
 
-def part_in(
+def total_of_player(
     db: Database, movement: Movement, player: str, since: float, until: float
 ) -> tuple[int, float]:
     """How many events of the flow or item a player had in a span of time, and their sum."""

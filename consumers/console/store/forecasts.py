@@ -16,7 +16,7 @@ _AT_ONCE = 5000
 
 
 class Forecast(BaseModel):
-    """What the engine does not know yet is None."""
+    """A field is None until the engine knows it."""
 
     segment_name: str | None = None
     churn_probability: float | None = None
@@ -28,7 +28,7 @@ class Forecast(BaseModel):
 
 
 def replace_forecasts(db: Database, engine: Engine) -> None:
-    """In many short transactions, so that no verdict has to wait for a million players."""
+    """Store every player's forecast, in short transactions so that no verdict waits for long."""
     now = time.time()
     with TemporaryFile("w+", encoding="utf-8", newline="") as export:
         write_players(engine, export)

@@ -16,8 +16,8 @@ from .queue import MOST_COUNTED
 class Account(BaseModel):
     player_id: str
     verdict: Verdict | None
-    """The gravest among its incidents; None if it has none. To have taken part in a movement of
-    the economy, such as a sale, counts only once that has been judged abuse."""
+    """The worst among its incidents, or None. An economy incident counts only once it has been
+    judged abuse, since it may be a sale."""
 
 
 class Link(BaseModel):
@@ -58,7 +58,7 @@ def links_of(db: Database, player: str, limit: int, accounts: int) -> list[Link]
 
 
 def partners_of(db: Database, player: str, limit: int) -> list[Account]:
-    """Whichever side's event named the other."""
+    """A player's trading partners, whichever side's event recorded the trade."""
     query = """SELECT * FROM (SELECT value FROM links WHERE player = ?1 AND field = ?2 LIMIT ?3)
         UNION SELECT * FROM (SELECT player FROM links WHERE value = ?1 AND field = ?2 LIMIT ?3)
         LIMIT ?3"""
@@ -71,7 +71,7 @@ def users_of(db: Database, value: str, limit: int, skip: int = 0) -> list[str]:
 
 
 def used_by(db: Database, player: str, values: list[str]) -> list[str]:
-    """Which of these cards, devices and partners."""
+    """Those of these cards, devices and partners that a player has used."""
     query = """SELECT DISTINCT value FROM links INDEXED BY links_by_player
         WHERE player = ? AND value IN (SELECT value FROM json_each(?))"""
     return column(db, query, player, json.dumps(values))

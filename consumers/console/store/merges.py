@@ -20,8 +20,10 @@ def shown_as(db: Database, incident_id: str) -> str:
 
 
 def merge(db: Database, incident_id: str, into_id: str) -> bool:
-    """Hand an incident's alerts over. Two workers may each merge one ring into the other, and
-    then the second is refused."""
+    """Move an incident's alerts to another, and return whether it is now merged.
+
+    Two workers may each merge one ring into the other. The second merge is then refused.
+    """
     if shown_as(db, incident_id) != incident_id:
         return True
     if (target := shown_as(db, into_id)) == incident_id:

@@ -58,8 +58,9 @@ class Total(BaseModel):
 class Queue:
     """The incidents that pass some filters, in their order.
 
-    A few matches are found by a filter's index and then sorted. Many are met soon enough on a walk
-    along the order's index. SQLite has no statistics to choose by, so the matches are counted.
+    There are two query plans. If few incidents match, a filter's index finds them, and they are
+    sorted. If many do, a scan of the sort order's index soon fills a page. SQLite has no statistics
+    to choose by, so the matches are counted first.
     """
 
     def __init__(
@@ -83,14 +84,14 @@ class Queue:
         }
 
     def totals(self) -> dict[str, Total]:
-        """For each verdict, under the other filters."""
+        """The total for each verdict, of the incidents that pass the other filters."""
         return {verdict: self._matches(verdict)[0] for verdict in get_args(Verdict)}
 
     def ids(self, limit: int = -1, skip: int = 0) -> Iterator[str]:
         return self._ordered("DESC", {}, limit, skip)
 
     def neighbours(self, incident_id: str) -> tuple[str | None, str | None]:
-        """Those before and after an incident's place, though it may not pass the filters itself."""
+        """The ids before and after an incident, which need not pass the filters itself."""
         key = f"{self._filters.sort}, number"
         query = f"SELECT {key} FROM incidents WHERE incident_id = ?"
         place = list(self._db.execute(query, [incident_id]).fetchone())
@@ -99,7 +100,7 @@ class Queue:
         return next(before, None), next(after, None)
 
     def _count_matches(self, verdict: str) -> tuple[Total, str]:
-        """With the total come the numbers of the incidents that were counted, as JSON."""
+        """The total, and a JSON list of the row numbers of the incidents that were counted."""
         by_money = self._filters.at_least and not self._filters.since
         conditions = self._conditions | _having(verdict)
         rows, values = _rows("filter_by_money" if by_money else "filter_by_time", conditions)
@@ -129,14 +130,14 @@ def _having(verdict: str) -> _Conditions:
 
 
 def _rows(index: str, conditions: _Conditions) -> tuple[str, list[Any]]:
-    """SQL for the rows, and its values. All users' text is among the values."""
+    """SQL from the table's name to the conditions, and its values. Users' text is only in those."""
     route = "NOT INDEXED" if _AMONG in conditions else f"INDEXED BY {index}"
     values = [value for values in conditions.values() for value in values]
     return f"incidents {route} WHERE {' AND '.join(conditions)}", values
 
 
 def incidents_of(db: Database, player: str, limit: int) -> list[str]:
-    """The latest first."""
+    """The ids of a player's incidents, the latest first."""
     query = """SELECT incident_id FROM mentions CROSS JOIN incidents USING (incident_id)
         WHERE value = ? AND member ORDER BY latest DESC LIMIT ?"""
     return column(db, query, player, limit)

@@ -1,4 +1,4 @@
-"""Removes what has been kept long enough, or all that can be read again."""
+"""Deletes rows that are past their retention, and empties the store for a rebuild."""
 
 import time
 
@@ -13,7 +13,7 @@ _AT_ONCE = 2000
 
 
 def expire(db: Database, settings: ConsoleSettings) -> bool:
-    """Remove a part of what is due, so as not to hold the lock for long. Say if there was any."""
+    """Delete some expired rows, so as not to hold the lock for long. Return whether any were."""
     days = dict.fromkeys((*_OF_INCIDENTS, "verdicts"), settings.retention_days)
     days |= dict.fromkeys(_OF_EVENTS, settings.event_retention_days)
     before = db.total_changes
@@ -29,7 +29,7 @@ def expire(db: Database, settings: ConsoleSettings) -> bool:
 
 
 def clear(db: Database) -> None:
-    """Keep only what may exist nowhere else: the verdicts, and who has been erased."""
+    """Delete everything but the verdicts and the list of erasures, which may exist nowhere else."""
     with transaction(db):
         for table in (*_OF_INCIDENTS, *_OF_EVENTS):
             db.execute(f"DELETE FROM {table}")

@@ -43,10 +43,10 @@ END;
 CREATE TABLE merges (incident_id TEXT PRIMARY KEY, into_id TEXT NOT NULL, stored REAL NOT NULL);
 CREATE INDEX merges_by_target ON merges (into_id);
 
--- `raised_in` is the incident that the alert names. `incident_id` is the one that shows it now.
+-- `raised_in` is the incident that the alert names. After a merge, `incident_id` is another.
 CREATE TABLE alerts (
     alert_id TEXT NOT NULL UNIQUE, incident_id TEXT NOT NULL, raised_in TEXT NOT NULL,
-    player TEXT, time REAL, score REAL NOT NULL, partition INTEGER NOT NULL,
+    player TEXT, time REAL, item TEXT, amount REAL, score REAL NOT NULL, partition INTEGER NOT NULL,
     offset INTEGER NOT NULL, stored REAL NOT NULL, document TEXT NOT NULL
 );
 CREATE INDEX alerts_by_incident ON alerts (incident_id, time, score);
@@ -54,7 +54,7 @@ CREATE INDEX alerts_by_player ON alerts (player, time, incident_id);
 CREATE INDEX alerts_by_record ON alerts (partition, offset);
 CREATE INDEX alerts_by_age ON alerts (stored);
 
--- Every id that an incident or one of its alerts holds. A member is one of its own accounts.
+-- Every id that an incident or one of its alerts holds, for search. `member` marks its own players.
 CREATE TABLE mentions (
     value TEXT NOT NULL, incident_id TEXT NOT NULL, member INTEGER NOT NULL, stored REAL NOT NULL,
     PRIMARY KEY (value, incident_id)
@@ -62,14 +62,16 @@ CREATE TABLE mentions (
 CREATE INDEX members ON mentions (incident_id, member);
 CREATE INDEX mentions_by_age ON mentions (stored);
 
--- A producer's retry repeats the four unique columns. Events without an id are all different.
 CREATE TABLE events (
     player TEXT NOT NULL, time REAL NOT NULL, event_id TEXT, type TEXT NOT NULL,
     amount REAL, currency TEXT NOT NULL, item TEXT NOT NULL, quantity REAL,
     counterparty TEXT NOT NULL, fields TEXT NOT NULL,
-    partition INTEGER NOT NULL, offset INTEGER NOT NULL, stored REAL NOT NULL,
-    UNIQUE (player, time, event_id, type)
+    partition INTEGER NOT NULL, offset INTEGER NOT NULL, stored REAL NOT NULL
 );
+-- A producer's retry has all these columns in common with its original, and the lines of one order
+-- do not. Events without an id are all distinct, since NULL equals nothing.
+CREATE UNIQUE INDEX events_by_player
+ON events (player, time, event_id, type, currency, item, ifnull(amount, 0));
 CREATE INDEX events_by_age ON events (stored);
 
 -- The events of each hour. The empty item stands for all of a flow.
@@ -93,9 +95,11 @@ CREATE TABLE forecasts (player TEXT PRIMARY KEY, document TEXT NOT NULL, stored 
 CREATE INDEX forecasts_by_age ON forecasts (stored);
 
 -- Every verdict ever given; the latest stands. It covers the alerts dated up to `through`.
+-- `accounts` is how many a ring had then. It is NULL for a verdict that was read from the topic.
 CREATE TABLE verdicts (
     incident_id TEXT NOT NULL, time REAL NOT NULL, verdict TEXT NOT NULL, author TEXT NOT NULL,
-    note TEXT NOT NULL, through REAL NOT NULL, delivered INTEGER NOT NULL, stored REAL NOT NULL,
+    note TEXT NOT NULL, through REAL NOT NULL, accounts INTEGER, delivered INTEGER NOT NULL,
+    stored REAL NOT NULL,
     UNIQUE (incident_id, time, author)
 );
 CREATE INDEX undelivered ON verdicts (time) WHERE NOT delivered;

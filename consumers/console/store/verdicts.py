@@ -17,6 +17,7 @@ from .database import Database, scalar, transaction
 from .merges import FAMILY, shown_as
 
 _AT_ONCE = 1000
+_ACCOUNTS = "(SELECT count(*) FROM mentions WHERE incident_id = ?1 AND member = 1)"
 
 
 class Judgement(BaseModel):
@@ -29,32 +30,33 @@ class Judgement(BaseModel):
     incident_id: str | None = None
 
 
-def give(
+def add_verdict(
     db: Database, incident_ids: Iterable[str], verdict: Verdict, author: str, note: str
 ) -> int:
-    """Record a verdict on each of these incidents that exists, and say how many did."""
+    """Record a verdict on each of these incidents that exists, and return their number."""
     given = 0
     with transaction(db):
         now = datetime.now(UTC).timestamp()  # In whole microseconds, as the topic will have it.
         for incident_id in {shown_as(db, each) for each in incident_ids}:
             given += db.execute(
-                """INSERT INTO verdicts SELECT incident_id, ?2, ?3, ?4, ?5, max(latest,
-                    (SELECT ifnull(max(time), 0) FROM alerts WHERE incident_id = ?1)), FALSE, ?2
+                f"""INSERT INTO verdicts SELECT incident_id, ?2, ?3, ?4, ?5, max(latest,
+                    (SELECT ifnull(max(time), 0) FROM alerts WHERE incident_id = ?1)),
+                    iif(kind = 'ring', {_ACCOUNTS}, NULL), FALSE, ?2
                 FROM incidents WHERE incident_id = ?1""",
                 (incident_id, now, verdict, author, note),
             ).rowcount
-            settle(db, incident_id)
+            update_verdict(db, incident_id)
     return given
 
 
 def add_feedback(db: Database, records: Iterable[Feedback]) -> None:
-    """Take in what the feedback topic holds, which is how verdicts outlive the store."""
+    """Store records of the feedback topic. This is how a new store gets the verdicts back."""
     now, touched = time.time(), set()
     for each in records:
         said = each.time.timestamp(), each.verdict, each.author, each.note
         if each.incident_id:
             db.execute(
-                """INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, TRUE, ?)
+                """INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, NULL, TRUE, ?)
                 ON CONFLICT DO UPDATE SET through = max(through, excluded.through)""",
                 (each.incident_id, *said, each.timestamp.timestamp() if each.timestamp else 0, now),
             )
@@ -63,18 +65,19 @@ def add_feedback(db: Database, records: Iterable[Feedback]) -> None:
             query = "INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?, ?, ?)"
             db.execute(query, (each.player_id, *said, now))
     for incident_id in touched:
-        settle(db, incident_id)
+        update_verdict(db, incident_id)
 
 
-def settle(db: Database, incident_id: str) -> None:
-    """File an incident under its latest verdict.
+def update_verdict(db: Database, incident_id: str) -> None:
+    """Set an incident's verdict to the latest that was given, or reopen it if there is news.
 
-    Later alerts open it again if they are news: any after "honest", since the engine no longer
-    flags what was judged, and after "abuse" those of a ring's new accounts. A change in the
-    economy, such as a sale, simply goes on.
+    After "honest", any later alert is news, since the engine no longer flags the pattern that was
+    judged. For a ring, so is a new account, whether it comes with a later alert or by a merge. An
+    economy incident, such as a sale, is never reopened.
     """
     db.execute(
-        """UPDATE incidents SET verdict = iif(
+        f"""UPDATE incidents SET verdict = iif(
+            last.accounts NOT NULL AND last.accounts < {_ACCOUNTS} OR
             (kind = 'ring' OR kind = 'player' AND last.verdict = 'honest') AND EXISTS (
                 SELECT * FROM alerts AS later WHERE incident_id = ?1 AND time > last.through
                 AND (last.verdict = 'honest' OR NOT EXISTS (
@@ -88,7 +91,7 @@ def settle(db: Database, incident_id: str) -> None:
 
 
 def history(db: Database, incident_id: str) -> list[Judgement]:
-    """The latest first, with those on incidents that have since become part of this one."""
+    """The verdicts on an incident and on all that were merged into it, the latest first."""
     query = f"SELECT * FROM verdicts WHERE incident_id IN {FAMILY} ORDER BY time DESC"
     return list(map(_judgement, db.execute(query, {"incident": incident_id})))
 
@@ -118,17 +121,20 @@ def all_feedback(db: Database) -> Iterator[Feedback]:
 
 
 def _records(db: Database, verdict: Row) -> Iterator[Feedback]:
-    """One for each alert. They are made late, so that a click on a bot's thousands is quick."""
-    said, judged, bare = _judgement(verdict), verdict["incident_id"], True
+    """A feedback record for each alert that a verdict covers, or a single one if there is none.
+
+    They are made on delivery, so that giving a verdict on thousands of alerts is quick.
+    """
+    said, judged, has_alerts = _judgement(verdict), verdict["incident_id"], False
     for (document,) in db.execute(
         f"""SELECT document FROM alerts WHERE incident_id = :shown AND +raised_in IN {FAMILY}
         AND ifnull(time <= :through, TRUE) ORDER BY time""",
         {"incident": judged, "shown": shown_as(db, judged), "through": verdict["through"]},
     ):
-        alert, bare = Alert.model_validate_json(document), False
+        alert, has_alerts = Alert.model_validate_json(document), True
         record = Feedback.on(alert, said.verdict, said.time, said.author, said.note)
         yield record.model_copy(update={"incident_id": judged})
-    if bare:
+    if not has_alerts:
         yield Feedback(player_id=None, feedback_id=judged, **said.model_dump())
 
 

@@ -1,4 +1,4 @@
-"""The one way in for what the topics or a replay bring."""
+"""Stores what the topics or a replay bring, leaving out erased players."""
 
 from collections.abc import Sequence
 from itertools import chain

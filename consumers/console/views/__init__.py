@@ -1,1 +1,1 @@
-"""What each page shows, as plain data. The JSON interface gives the very same."""
+"""What each page shows, as plain data. The JSON interface returns the same data."""

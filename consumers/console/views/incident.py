@@ -10,13 +10,13 @@ from stream_gmm.events.durations import DAY
 
 from ..store.database import Database
 from ..store.events import Event, events_of, first_seen
-from ..store.flows import Hour, hours_of, part_in
+from ..store.flows import Hour, hours_of, total_of_player
 from ..store.forecasts import Forecast, forecast_of
 from ..store.incidents import alert_of, alert_times, alerts_of, count_alerts, members
 from ..store.links import Link, links_of, used_by
 from ..store.queue import Queue, incidents_of
 from .habits import SAMPLE, Habits, habits
-from .listing import Case, Paged, cases, paged
+from .listing import Paged, ReviewedIncident, cases, paged
 
 _BEFORE, _DURING, _AFTER = 10, 40, 5
 """How many of the player's events are listed."""
@@ -27,7 +27,7 @@ _INSTANT = 1e-3
 """A margin for the rounding of times, in seconds."""
 
 
-class Member(BaseModel):
+class Participant(BaseModel):
     player_id: str
     first_seen: datetime | None
     alerts: int
@@ -35,11 +35,11 @@ class Member(BaseModel):
     """Which of the values that tie the ring together this account has used."""
     events: int | None
     total: float | None
-    """In an economy incident, its stored events of what moved, and their sum."""
+    """In an economy incident, the account's stored events of that flow or item, and their sum."""
 
 
-class Suspect(BaseModel):
-    """The player of the alert that is being looked at."""
+class PlayerEvidence(BaseModel):
+    """What is known of the player whose alert the page shows."""
 
     player_id: str
     before: list[Event]
@@ -49,41 +49,47 @@ class Suspect(BaseModel):
     new_values: dict[str, list[str]]
     """By field, the values during the incident that none of the events behind `habits` had."""
     habits: Habits | None
-    """Before the incident."""
+    """From the events before the incident."""
     forecast: Forecast | None
     links: list[Link]
-    """Those that other accounts have used too."""
-    other_incidents: list[Case]
+    """The player's cards and devices that other accounts have used too."""
+    other_incidents: list[ReviewedIncident]
     charted: list[Event] = Field(exclude=True)
 
 
 class IncidentView(BaseModel):
-    incident: Case
+    incident: ReviewedIncident
     previous: str | None
     next: str | None
     """Its neighbours in the queue, under the request's filters."""
     alert: Alert | None
     alerts: Paged[Alert]
-    accounts: Paged[Member]
-    player: Suspect | None
+    accounts: Paged[Participant]
+    player: PlayerEvidence | None
     flow: list[Hour]
     """For an economy incident, what moved, from some days before it to a day after."""
     alert_times: list[float] = Field(exclude=True)
 
 
 def incident_view(
-    db: Database, case: Case, queue: Queue, zone: tzinfo, alert_id: str, alerts: int, accounts: int
+    db: Database,
+    case: ReviewedIncident,
+    queue: Queue,
+    zone: tzinfo,
+    alert_id: str,
+    alerts: int,
+    accounts: int,
 ) -> IncidentView:
     """`alerts` and `accounts` are the pages of those lists."""
     name = case.incident_id
     alert = alert_of(db, name, alert_id)
     previous, following = queue.neighbours(name)
 
-    # No one player stands for a movement of the economy, unless their alert was asked for.
+    # An economy incident shows a player only if that player's alert was asked for.
     player = alert.player_id if alert and (alert_id or case.kind != "economy") else None
 
-    def some_members(limit: int, skip: int) -> list[Member]:
-        return [_member(db, case, player) for player in members(db, name, limit, skip)]
+    def some_members(limit: int, skip: int) -> list[Participant]:
+        return [_participant(db, case, player) for player in members(db, name, limit, skip)]
 
     listed = paged(some_members, accounts, _ACCOUNTS)
     listed.items.sort(key=lambda each: (-(each.total or 0), -each.alerts))
@@ -98,21 +104,23 @@ def incident_view(
         alerts=paged(partial(alerts_of, db, name), alerts, _ALERTS),
         accounts=listed,
         flow=hours_of(db, case.movement, start - before, end + DAY) if case.movement else [],
-        player=_suspect(db, case, player, zone) if player else None,
+        player=_player_evidence(db, case, player, zone) if player else None,
         alert_times=alert_times(db, name, _MOST_CHARTED) if case.kind == "ring" else [],
     )
 
 
-def _span(case: Case) -> tuple[float, float]:
+def _span(case: ReviewedIncident) -> tuple[float, float]:
     if not (case.start and case.end):
         return 0, 0
     return case.start.timestamp() - _INSTANT, case.end.timestamp() + _INSTANT
 
 
-def _member(db: Database, case: Case, player: str) -> Member:
+def _participant(db: Database, case: ReviewedIncident, player: str) -> Participant:
     movement = case.movement
-    events, total = part_in(db, movement, player, *_span(case)) if movement else (None, None)
-    return Member(
+    events, total = (
+        total_of_player(db, movement, player, *_span(case)) if movement else (None, None)
+    )
+    return Participant(
         player_id=player,
         first_seen=first_seen(db, player),
         alerts=count_alerts(db, case.incident_id, player),
@@ -122,13 +130,15 @@ def _member(db: Database, case: Case, player: str) -> Member:
     )
 
 
-def _suspect(db: Database, case: Case, player: str, zone: tzinfo) -> Suspect:
+def _player_evidence(
+    db: Database, case: ReviewedIncident, player: str, zone: tzinfo
+) -> PlayerEvidence:
     start, end = _span(case)
     before = events_of(db, player, SAMPLE, before=start)
     during = events_of(db, player, SAMPLE // 2, since=start, before=end, latest_first=False)
     after = events_of(db, player, _AFTER, since=end, latest_first=False)
     others = [each for each in incidents_of(db, player, _OTHERS + 1) if each != case.incident_id]
-    return Suspect(
+    return PlayerEvidence(
         player_id=player,
         before=before[:_BEFORE][::-1],
         during=during[:_DURING],
@@ -144,7 +154,7 @@ def _suspect(db: Database, case: Case, player: str, zone: tzinfo) -> Suspect:
 
 
 def _new_values(before: list[Event], during: list[Event]) -> dict[str, list[str]]:
-    """A field that never had a value before has no new ones."""
+    """For each field that occurs `before`, the texts that first occur `during`."""
     earlier, later = (
         {pair for each in part for pair in each.fields.items()} for part in (before, during)
     )

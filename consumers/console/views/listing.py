@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from stream_gmm.detection.feedback import Verdict
 from stream_gmm.incidents.incident import Incident
 
-from ..store.calendar import Day, calendar
+from ..store.calendar import DayCounts, calendar
 from ..store.database import Database, scalar
 from ..store.events import events_of
 from ..store.incidents import incident
@@ -32,13 +32,13 @@ class Paged(BaseModel, Generic[T]):
 
 
 def paged(fetch: Callable[[int, int], Iterable[T]], page: int, size: int = PAGE) -> Paged[T]:
-    """`fetch` takes how many to give and how many to skip."""
+    """One page of a list. `fetch` takes a limit and an offset."""
     skip = (page - 1) * size
     items = list(fetch(size + 1, skip))
     return Paged(items=items[:size], page=page, first=skip + 1, more=len(items) > size)
 
 
-class Case(Incident):
+class ReviewedIncident(Incident):
     """An incident with what analysts have said of it."""
 
     urgency: float
@@ -47,23 +47,25 @@ class Case(Incident):
     """The latest first."""
 
 
-def case(db: Database, incident_id: str) -> Case | None:
+def case(db: Database, incident_id: str) -> ReviewedIncident | None:
     verdict = scalar(db, "SELECT verdict FROM incidents WHERE incident_id = ?", incident_id)
     if not (verdict and (found := incident(db, incident_id))):
         return None
     verdicts = history(db, incident_id)
-    return Case(**vars(found), urgency=urgency(found), verdict=verdict, verdicts=verdicts)
+    return ReviewedIncident(
+        **vars(found), urgency=urgency(found), verdict=verdict, verdicts=verdicts
+    )
 
 
-def cases(db: Database, incident_ids: Iterable[str]) -> Iterable[Case]:
+def cases(db: Database, incident_ids: Iterable[str]) -> Iterable[ReviewedIncident]:
     return filter(None, (case(db, each) for each in incident_ids))
 
 
 class QueueView(BaseModel):
-    incidents: Paged[Case]
+    incidents: Paged[ReviewedIncident]
     totals: dict[str, Total]
-    calendar: list[Day]
-    """Under the verdict, whatever the other filters. A search has none."""
+    calendar: list[DayCounts]
+    """Counts the incidents with the chosen verdict, ignoring other filters. Empty in a search."""
     search_was_cut: bool
     is_player: bool
     is_link: bool

@@ -1,16 +1,18 @@
 """Puts the console's web application together."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from flask import Flask, Response, jsonify, render_template, request
+from flask import Flask, Response, current_app, jsonify, render_template, request
 from jinja2 import ChoiceLoader, PackageLoader
 from pydantic import ValidationError
-from werkzeug.exceptions import BadRequest, HTTPException
+from werkzeug.exceptions import BadRequest, HTTPException, ServiceUnavailable
 
+from stream_gmm.errors import StreamGMMError
 from stream_gmm.monitoring.report import rendering, wording
 from stream_gmm.settings.console import ConsoleSettings
 
@@ -43,11 +45,13 @@ def create_app(store: Path, settings: ConsoleSettings) -> Flask:
     app.teardown_request(context.close_database)
     app.register_error_handler(HTTPException, _refuse)
     app.register_error_handler(ValidationError, _refuse_values)
+    for failure in (sqlite3.DatabaseError, StreamGMMError):
+        app.register_error_handler(failure, _store_failed)
     app.register_blueprint(reading.routes)
     app.register_blueprint(reading.routes, name="api", url_prefix="/api")
     app.register_blueprint(writing.routes)
     app.add_url_rule("/", "home", reading.incidents)
-    app.add_url_rule("/page.css", "look", _look)
+    app.add_url_rule("/page.css", "style_sheet", _style_sheet)
     app.add_url_rule("/-/healthy", "healthy", lambda: Response("healthy\n", mimetype="text/plain"))
     return app
 
@@ -74,8 +78,8 @@ def _when(time: datetime | float, *, seconds: bool = False) -> str:
     return wording.when(time, context.zone(), seconds=seconds)
 
 
-def _look() -> Response:
-    """The report's own style sheet."""
+def _style_sheet() -> Response:
+    """The style sheet that the console shares with the report."""
     return Response(
         render_template("page.css"), mimetype="text/css", headers={"Cache-Control": "max-age=300"}
     )
@@ -84,6 +88,13 @@ def _look() -> Response:
 def _refuse_values(error: ValidationError) -> Response:
     problems = (": ".join([*map(str, each["loc"][:1]), each["msg"]]) for each in error.errors())
     return _refuse(BadRequest("; ".join(problems)))
+
+
+def _store_failed(error: Exception) -> Response:
+    """The store is locked or damaged, or its disk is full."""
+    current_app.logger.error("cannot use the store", extra={"cause": str(error)})
+    cause = error.__cause__ or error
+    return _refuse(ServiceUnavailable(f"The store cannot be used, so nothing was saved: {cause}."))
 
 
 def _refuse(error: HTTPException) -> Response:

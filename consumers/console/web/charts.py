@@ -28,7 +28,7 @@ _NARROWEST = 1e-6
 
 
 def expected_amounts(alert: Alert, events: Sequence[Event]) -> Markup | None:
-    """An alert's amount on the mixture that it was judged by, over the player's own amounts."""
+    """Mark an alert's amount on the expected mixture, over a histogram of the player's amounts."""
     mixture = [
         (
             each.weight,
@@ -122,10 +122,10 @@ def _bars_over_time(
     return Counts(draw(traces, _time_ticks(edges[0], edges[-1], zone), heights), span(width))
 
 
-def telling_currency(events: Sequence[Event]) -> str | None:
-    """That of most flagged events or, with none, of most events."""
-    telling = [each for each in events if each.alert_id] or events
-    return mode(each.currency for each in telling)
+def main_currency(events: Sequence[Event]) -> str | None:
+    """The commonest currency of the flagged events or, if none is flagged, of all."""
+    flagged = [each for each in events if each.alert_id]
+    return mode(each.currency for each in flagged or events)
 
 
 def movement_over_time(movement: Movement, zone: tzinfo) -> Markup:

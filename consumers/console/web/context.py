@@ -17,11 +17,11 @@ Model = TypeVar("Model", bound=BaseModel)
 Page = Annotated[int, Field(ge=1, le=10**9)]
 
 
-class Place(BaseModel):
+class PageArguments(BaseModel):
     """The rest of the query string: whom a page is about, and where in its lists the reader is."""
 
     id: str = ""
-    """A player's id is not a part of the path, since it may be any text, even `..`."""
+    """A player's id. It is not a part of the path, since it may be any text, even `..`."""
     value: str = ""
     alert: str = ""
     page: Page = 1
@@ -65,7 +65,7 @@ def link(page: str, /, **values: Any) -> str:
 def here(**changes: Any) -> str:
     """This page's address, with some arguments changed."""
     given: dict[str, Any] = {
-        name: value for name, value in request.args.items() if name in Place.model_fields
+        name: value for name, value in request.args.items() if name in PageArguments.model_fields
     }
     return filtered_url(request.endpoint or "", **given | changes | (request.view_args or {}))
 
@@ -83,7 +83,10 @@ def zone() -> ZoneInfo:
 
 
 def author(claimed: str = "") -> str:
-    """A program that signs in may say for whom it acts. Without users, names are taken on trust."""
+    """The name to keep with a verdict.
+
+    A program that signs in may claim to act for someone. Without users, names are taken on trust.
+    """
     if g.user:
         return f"{claimed} (through {g.user})" if claimed else str(g.user)
     return claimed or request.cookies.get("author") or _account_name()

@@ -1,4 +1,4 @@
-"""Decides who may ask, and tells browsers what a page may do."""
+"""Checks each request's host, origin and password, and sets the security headers."""
 
 from hmac import compare_digest
 from urllib.parse import urlsplit
@@ -34,10 +34,12 @@ def check_exposure(settings: ConsoleSettings) -> None:
 
 def admit(settings: ConsoleSettings) -> None:
     """Refuse the request, or note in `g.user` who made it."""
+    if request.endpoint == "healthy":
+        return  # It reveals nothing, and a probe asks for it by the container's own address.
     _check_host(settings)
     if request.method not in ("GET", "HEAD"):
         _check_origin()
-    g.user = _user(settings) if settings.users and request.endpoint != "healthy" else None
+    g.user = _user(settings) if settings.users else None
 
 
 def protect(response: Response) -> Response:
@@ -47,7 +49,7 @@ def protect(response: Response) -> Response:
 
 
 def _check_host(settings: ConsoleSettings) -> None:
-    """Another site can point its own name at this machine, and would then count as our origin."""
+    """Stop DNS rebinding, in which another site points its own name at this machine."""
     names = {name.lower() for name in (*_LOCAL_NAMES, settings.host, *settings.hostnames)}
     try:
         name = urlsplit(f"//{request.host}").hostname
@@ -58,13 +60,13 @@ def _check_host(settings: ConsoleSettings) -> None:
 
 
 def _check_origin() -> None:
-    """Browsers say where a request comes from, in headers that no page can forge."""
+    """Stop cross-site writes, by the headers in which a browser says where a request comes from."""
     if site := request.headers.get("Sec-Fetch-Site"):
         ours = site == "same-origin"
     elif request.origin:
         ours = request.origin.partition("://")[2] == request.host
     else:
-        # A program. No browser sends JSON to another site without saying so.
+        # This is not a browser, since none sends JSON to another site without those headers.
         ours = request.is_json
     if not ours:
         abort(403, "Only the console's own pages, or a program that sends JSON, may write.")

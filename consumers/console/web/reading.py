@@ -10,10 +10,10 @@ from ..store.merges import shown_as
 from ..store.queue import Filters, Queue
 from ..store.verdicts import all_feedback
 from ..views.incident import incident_view
-from ..views.listing import Case, case, cases, queue_view
+from ..views.listing import ReviewedIncident, case, cases, queue_view
 from ..views.player import link_view, player_view
 from ..views.status import status_view
-from .context import Place, arguments, database, store_path, zone
+from .context import PageArguments, arguments, database, store_path, zone
 from .export import csv_lines
 
 routes = Blueprint("pages", __name__)
@@ -22,13 +22,13 @@ routes = Blueprint("pages", __name__)
 @routes.get("/incidents")
 def incidents() -> Response:
     filters = arguments(Filters)
-    view = queue_view(database(), filters, zone(), arguments(Place).page)
+    view = queue_view(database(), filters, zone(), arguments(PageArguments).page)
     return _answer("queue.html", view, filters=filters)
 
 
 @routes.get("/incidents/<incident_id>")
 def incident(incident_id: str) -> Response:
-    at, found = arguments(Place), find(incident_id)
+    at, found = arguments(PageArguments), find(incident_id)
     pages = at.alerts_page, at.accounts_page
     queue = Queue(database(), arguments(Filters), zone())
     view = incident_view(database(), found, queue, zone(), at.alert, *pages)
@@ -37,7 +37,7 @@ def incident(incident_id: str) -> Response:
 
 @routes.get("/player")
 def player() -> Response:
-    at = arguments(Place)
+    at = arguments(PageArguments)
     view = player_view(database(), at.id, zone(), at.page, at.events_since)
     if not view:
         abort(404, "The console holds nothing of this player.")
@@ -46,7 +46,7 @@ def player() -> Response:
 
 @routes.get("/link")
 def link() -> Response:
-    at = arguments(Place)
+    at = arguments(PageArguments)
     return _answer("link.html", link_view(database(), at.value, at.page))
 
 
@@ -77,7 +77,7 @@ def feedback() -> Response:
     return _download("feedback.jsonl", "application/jsonl", lines())
 
 
-def find(incident_id: str) -> Case:
+def find(incident_id: str) -> ReviewedIncident:
     """An incident, or the one that it has become a part of."""
     db = database()
     return case(db, shown_as(db, incident_id)) or abort(404, "The console holds no such incident.")

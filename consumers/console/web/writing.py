@@ -7,7 +7,7 @@ from werkzeug import Response as Redirect
 from stream_gmm.detection.feedback import Verdict
 from stream_gmm.events.durations import DAY
 
-from ..store.verdicts import give
+from ..store.verdicts import add_verdict
 from ..views.status import status_view
 from .context import author, database, link, zone_names
 from .reading import find
@@ -26,7 +26,9 @@ class Decision(BaseModel, extra="forbid", str_strip_whitespace=True):
 @routes.post("/api/incidents/<incident_id>/verdict")
 def judge_one(incident_id: str) -> Response:
     decision, found = Decision.model_validate_json(request.get_data()), find(incident_id)
-    give(database(), [found.incident_id], decision.verdict, author(decision.author), decision.note)
+    add_verdict(
+        database(), [found.incident_id], decision.verdict, author(decision.author), decision.note
+    )
     return Response(find(incident_id).model_dump_json(), mimetype="application/json")
 
 
@@ -36,7 +38,7 @@ def judge() -> Redirect:
     form, chosen = request.form, request.form.getlist("incident")
     note = form.get("note", "").replace("\r\n", "\n")
     decision = Decision.model_validate({"verdict": form.get("verdict"), "note": note})
-    if not give(database(), chosen, decision.verdict, author(), decision.note):
+    if not add_verdict(database(), chosen, decision.verdict, author(), decision.note):
         abort(400, "No incident that the console holds was chosen.")
     # An incident that is opened again is the one to look at.
     if shown := form.get("stay" if decision.verdict == "open" else "then"):

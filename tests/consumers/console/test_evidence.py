@@ -46,6 +46,27 @@ def test_an_incident_shows_the_players_events_before_during_and_after_it(takeove
     assert [each["accounts"][0]["player_id"] for each in player["links"]] == ["bob"]
 
 
+def test_the_lines_of_one_order_are_all_kept_and_only_the_flagged_ones_are_marked(console):
+    order = {"player": "ann", "event_id": "order-1", "type": "purchase", "time": START, "offset": 0}
+    for _ in ("sent", "sent again"):
+        console.add_events(item=["axe", "bow", "cap"], amount=[100, 5, 100], **order)
+    console.add(
+        make_incident("i", alerts=2),
+        *(make_alert("i", alert_id=item, item=item) for item in ("axe", "cap")),
+    )
+    shown = [
+        (e["item"], e["alert_id"]) for e in console.get("/player", id="ann")["events"]["items"]
+    ]
+    assert sorted(shown) == [("axe", "axe"), ("bow", None), ("cap", "cap")]
+
+
+def test_money_at_stake_is_in_the_incidents_own_currency_with_dollars_beside_it(console):
+    euros = {"currency": "EUR", "money_in": 19.99, "money_out": 0, "traded": 0}
+    console.add(make_incident("i", dollars=22.21, money=[euros], summary="A purchase"))
+    for path in ("/incidents", "/incidents/i"):
+        assert re.search(r"<b>19.99 EUR</b>\s*<div[^>]*>22.21 USD", console.client.get(path).text)
+
+
 def test_an_incident_leads_with_its_strongest_alert_or_the_one_asked_for(takeover):
     assert takeover.get("/incidents/i")["alert"]["summary"] == "The strongest"
     assert takeover.get("/incidents/i", alert="alert-20")["alert"]["offset"] == 20

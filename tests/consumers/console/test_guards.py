@@ -38,6 +38,11 @@ def test_a_foreign_host_is_refused(console, host, status):
         assert console.client.get(path, environ_overrides={"HTTP_HOST": host}).status_code == status
 
 
+def test_a_probe_may_ask_for_health_by_the_containers_own_address(console):
+    answer = console.client.get("/-/healthy", environ_overrides={"HTTP_HOST": "pod-7:9465"})
+    assert (answer.status_code, answer.text) == (200, "healthy\n")
+
+
 @pytest.mark.parametrize(
     ("headers", "status"),
     [

@@ -10,7 +10,7 @@ import pytest
 from stream_gmm.columns.texts import Texts
 from stream_gmm.consumers.console.store import retention
 from stream_gmm.consumers.console.store.database import connect, prepare
-from stream_gmm.consumers.console.store.erasure import forget, honour
+from stream_gmm.consumers.console.store.erasure import apply_erasures, forget
 from stream_gmm.consumers.console.store.verdicts import all_feedback, deliver
 from stream_gmm.detection.feedback import Feedback
 from stream_gmm.errors import StreamGMMError
@@ -37,9 +37,17 @@ def fill(console):
             summary=f"2 accounts fed {GONE}.",
         ),
         make_alert("ring", "bob", offset=1, counterparty=GONE, shared=shared, text=f"Paid {GONE}"),
-        make_alert("ring", GONE, offset=2),
+        make_alert("ring", GONE, offset=2, links={"device_id": "his-phone"}),
+        Feedback(player_id="bob", verdict="honest", time=at(0), note=f"robbed by {GONE}"),
         Feedback(player_id=GONE, verdict="abuse", time=at(0)),
     )
+
+
+def hear(console, erasures):
+    """As the snapshot folder gives them: by the hash of each player's id."""
+    keys = Texts.of(list(erasures)).keys.tolist()
+    with connect(console.path) as db:
+        apply_erasures(db, dict(zip(keys, erasures.values(), strict=True)))
 
 
 def contents(console):
@@ -74,23 +82,35 @@ def test_an_erased_player_leaves_no_byte_and_the_topics_do_not_bring_them_back(c
         assert "bob" in shown and GONE not in shown
 
 
+@pytest.mark.parametrize("by_hash", [False, True])
+def test_a_note_on_another_players_incident_loses_the_erased_id(console, by_hash):
+    console.add(make_incident("other", "cy"))
+    console.judge("other", "abuse", note=f"A second account of {GONE}.")
+    if by_hash:
+        hear(console, {GONE: time.time()})
+    else:
+        forget(console.path, [GONE])
+    [verdict] = console.get("/incidents/other")["incident"]["verdicts"]
+    assert verdict["note"] == "A second account of (erased)."
+
+
+def test_an_erasure_from_a_machine_whose_clock_is_behind_is_applied(console):
+    fill(console)
+    now = time.time()
+    hear(console, {"cy": now})
+    hear(console, {"cy": now, GONE: now - 60})
+    assert GONE.encode() not in contents(console)
+
+
 @pytest.mark.parametrize("heard_first", [False, True])
 def test_a_new_store_honours_the_erasures_of_the_snapshot_folder(console, heard_first):
-    erasures = {int(Texts.of([GONE]).keys[0]): time.time()}
-
-    def hear():
-        with connect(console.path) as db:
-            honour(db, erasures)
-
-    def read_topics():
-        fill(console)
-        said = {"verdict": "abuse", "time": at(9), "note": f"Led by {GONE}."}
-        console.add(Feedback(player_id="bob", incident_id="ring", **said))
-
+    erasures = {GONE: time.time()}
     if heard_first:
-        hear()
-    read_topics()
-    hear()
+        hear(console, erasures)
+    fill(console)
+    said = {"verdict": "abuse", "time": at(9), "note": f"Led by {GONE}."}
+    console.add(Feedback(player_id="bob", incident_id="ring", **said))
+    hear(console, erasures)
     assert console.queue(verdict="all") == ["ring"]
     assert GONE.encode() not in contents(console)
 
@@ -130,6 +150,19 @@ def test_events_expire_first_then_incidents_and_a_verdict_only_once_it_is_sent(
     with connect(console.path) as db:
         deliver(db, list)
     assert after(91) == set()
+
+
+def test_an_erasure_does_not_keep_an_incident_past_its_retention(console, monkeypatch):
+    console.add(make_incident("ring", kind="ring", player_ids=[GONE, "bob", "cy"]))
+    now = time.time()
+    monkeypatch.setattr(time, "time", lambda: now + 80 * DAY)
+    forget(console.path, [GONE])
+    monkeypatch.setattr(time, "time", lambda: now + 91 * DAY)
+    with connect(console.path) as db:
+        retention.expire(db, console.settings.console)
+    assert console.get("/incidents")["totals"]["open"]["incidents"] == 0
+    forget(console.path, ["bob"])
+    assert rows(console) == {"forgotten"}
 
 
 def test_the_store_is_its_owners_alone(console):

@@ -4,7 +4,8 @@ import pytest
 
 from stream_gmm import Engine, Settings
 from stream_gmm.consumers.console.recorder import LiveRecorder, replay_store
-from stream_gmm.consumers.console.store.database import connect
+from stream_gmm.consumers.console.store import database
+from stream_gmm.consumers.console.store.database import connect, transaction
 from stream_gmm.consumers.console.store.verdicts import deliver, undelivered
 from stream_gmm.consumers.loop import pump
 from stream_gmm.detection.feedback import Feedback
@@ -99,6 +100,24 @@ def test_a_ring_that_was_abuse_is_opened_again_by_a_new_account_only(console):
     assert console.queue(verdict="abuse") == ["ring"]
     console.add(make_alert("ring", "cy", offset=7))
     assert "so it is open again" in console.client.get("/incidents/ring").text
+
+
+def test_a_ring_that_was_abuse_is_opened_again_by_an_account_with_older_alerts(console):
+    console.add(
+        make_incident("ring", "bob", kind="ring", end=5), make_alert("ring", "bob", offset=5)
+    )
+    console.judge("ring", "abuse")
+    console.add(make_incident("i", revision=1, merged_into="ring"))
+    assert "ring" in console.queue()
+    assert console.judge("ring", "abuse")["verdict"] == "abuse"
+
+
+def test_a_verdict_that_cannot_be_saved_says_so_and_why(console, monkeypatch):
+    monkeypatch.setattr(database, "_LOCK_SECONDS", 0)
+    with connect(console.path) as db, transaction(db):
+        answer = console.client.post("/api/incidents/i/verdict", json={"verdict": "abuse"})
+    assert answer.status_code == 503
+    assert "nothing was saved" in answer.json["error"] and "locked" in answer.json["error"]
 
 
 def test_a_verdict_does_not_spread_to_the_ring_that_its_incident_joins(console):
