@@ -26,7 +26,9 @@ class FeedbackTopic:
 
     def __call__(self, assignment: Assignment) -> None:
         for records in assignment.follow(self._subscription):
-            assignment.engine.apply_feedback(_readable(records))
+            if feedback := list(_readable(records)):
+                assignment.engine.apply_feedback(feedback)
+                log.info("applied feedback", extra={"records": len(feedback)})
 
 
 def _readable(records: Records) -> Iterator[Feedback]:
