@@ -1,12 +1,13 @@
 """Broker processes on loopback: Apache Kafka from its own jars, or noida-db without Java."""
 
 import base64
+import fcntl
 import random
 import shutil
 import socket
 import subprocess
 import uuid
-from contextlib import suppress
+from contextlib import closing, suppress
 from importlib.resources import files
 
 import trustme
@@ -16,13 +17,15 @@ from kafka.errors import KafkaError
 
 from support.command import ROOT, wait_for
 
-JARS = ROOT / ".cache/kafka"
+JARS = (ROOT / ".cache/kafka").resolve()
 """Where `make test-kafka` puts them."""
 PASSWORD = "correct-horse-battery"
 USERS = ["worker", "restricted"]
 """The first may do anything. The other may do only what a test's ACLs allow."""
 
 _FRUGAL = ["-Xmx400m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+_CLASSES = JARS / "classes.jsa"
+"""Java's archive of the classes that a broker loads. With it, a broker starts in half the time."""
 _LOGIN = "org.apache.kafka.common.security.{}LoginModule required {};"
 
 
@@ -65,9 +68,11 @@ class ApacheKafka:
     Besides `address`, a lone broker listens for SASL over TLS and for mutual TLS, and has ACLs.
     """
 
-    def __init__(self, directory, brokers=1, java_options=_FRUGAL):
+    def __init__(self, directory, brokers=1, java_options=None):
         if not any(JARS.glob("kafka_*.jar")):
             raise FileNotFoundError(f"Apache Kafka is not in {JARS}: `make kafka` fetches it")
+        if java_options is None:
+            java_options = [*_FRUGAL, f"-XX:SharedArchiveFile={_archived_classes(directory)}"]
         self.directory, self.nodes = directory, tuple(range(1, brokers + 1))
         self._java = ["java", *java_options, "-cp", f"{JARS}/*"]
         self._java.append("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")
@@ -77,7 +82,7 @@ class ApacheKafka:
         }
         self.address = ",".join(map(self.address_of, self.nodes))
         self._processes = {}
-        directory.mkdir(exist_ok=True)
+        directory.mkdir(parents=True, exist_ok=True)
         self.authority = trustme.CA()
         self._format()
         try:
@@ -225,6 +230,19 @@ class ApacheKafka:
             "listener.name.sasl_ssl.oauthbearer.connections.max.reauth.ms": 3_600_000,
             **{f"listener.name.sasl_ssl.{name}.sasl.jaas.config": v for name, v in logins.items()},
         }
+
+
+def _archived_classes(directory):
+    """The first process that needs the archive makes it, and any others wait."""
+    with (JARS / ".archiving").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not _CLASSES.exists():
+            made = directory / _CLASSES.name
+            options = [*_FRUGAL, f"-XX:ArchiveClassesAtExit={made}"]
+            with closing(ApacheKafka(directory / "archiving", java_options=options)) as cluster:
+                cluster.stop(1)
+            shutil.move(made, _CLASSES)
+    return _CLASSES
 
 
 def _lasting_port():
