@@ -6,6 +6,7 @@ import random
 import resource
 import signal
 import sys
+import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
@@ -40,6 +41,12 @@ class Faults:
             snapshots__interval_seconds=4,
         )
 
+    def _kill(self, number):
+        """It must have been alive: otherwise this fault would hide that it had ended by itself."""
+        worker = self.workers[number]
+        worker.kill()
+        assert worker.process.returncode == -signal.SIGKILL, f"{worker.log_file} ended unasked"
+
     def _expire(self, number):
         wait_for(lambda: not self._broker.members(f"worker-{number}"), PATIENCE_SECONDS)
 
@@ -49,11 +56,11 @@ class Faults:
 
     def kill_and_restart_a_worker(self, number):
         yield
-        self.workers[number].kill()
+        self._kill(number)
         self._start(number)
 
     def kill_a_worker_until_it_expires(self, number):
-        self.workers[number].kill()
+        self._kill(number)
         yield
         self._expire(number)
         self._start(number)
@@ -72,7 +79,7 @@ class Faults:
 
     def kill_a_worker_and_damage_its_snapshot(self, number):
         yield
-        self.workers[number].kill()
+        self._kill(number)
         for saved in self.workers[number].logged("saved a snapshot")[-1:]:
             for path in self._group.snapshots.glob(f"{saved['snapshot']}.*"):
                 path.write_bytes(path.read_bytes()[:1000])
@@ -186,6 +193,7 @@ def compare(broker, group, records):
     """Rows of a check, its result, and whether it holds."""
     replayed, expected = group.replay(records)
     totals, alerts = group.totals(), group.alerts()
+    (group.directory / "alerts.json").write_text(json.dumps(alerts))
     torn = {value for _, value in records if not value.endswith(b"}")}
     whole = [value for _, value in records if value not in torn]
     letters = {letter.value for letter in broker.read(broker.rejects)}
@@ -207,6 +215,16 @@ def compare(broker, group, records):
     ]
 
 
+@contextmanager
+def exit_statuses_kept(group):
+    """However the run ends, write down beside the logs how each worker ended."""
+    try:
+        yield
+    finally:
+        statuses = {each.log_file.name: each.process.poll() for each in group.workers}
+        (group.directory / "exit-statuses.json").write_text(json.dumps(statuses, indent=0))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
@@ -214,12 +232,16 @@ def main():
     parser.add_argument("--events", type=int, default=60_000)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the logs and snapshots")
     arguments = parser.parse_args()
+    folder = arguments.keep or Path(tempfile.mkdtemp(prefix="stream-gmm-chaos-"))
+    folder.mkdir(parents=True, exist_ok=True)
+    print(f"The workers' logs, exit statuses and snapshots are kept in {folder}", file=sys.stderr)
     draw = random.Random(arguments.seed)
     events = transactions(arguments.events, arguments.seed, players=8000, abuse=0.004)
     records, plan = list(spoil(events, draw)), schedule(arguments.faults, draw)
     with (
         apache_kafka(BROKERS) as cluster,
-        rig(cluster, PARTITIONS, arguments.keep) as (broker, group),
+        rig(cluster, PARTITIONS, folder.resolve()) as (broker, group),
+        exit_statuses_kept(group),
     ):
         broker.create(broker.alerts, partitions=3)
         longest = run(broker, group, records, plan, draw)

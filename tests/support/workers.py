@@ -34,7 +34,7 @@ def distinct(alerts):
 
 class Worker:
     def __init__(self, log, command, settings):
-        self._log, variables = log, environment(**settings) | {"PYTHONFAULTHANDLER": "1"}
+        self.log_file, variables = log, environment(**settings) | {"PYTHONFAULTHANDLER": "1"}
         with log.open("w") as errors:
             self.process = subprocess.Popen(
                 [*command, "run"], env=variables, stderr=errors, cwd=log.parent
@@ -42,7 +42,7 @@ class Worker:
 
     @property
     def log(self):
-        return self._log.read_text()
+        return self.log_file.read_text()
 
     def logged(self, message):
         """The log's entries with this message."""
