@@ -1,4 +1,7 @@
-"""Decides when the structure of a mixture needs a look, which costs about as much as ten steps."""
+"""Decides when to add, split, merge or retire components during online EM.
+
+A review tries splits and merges. It costs about as much as ten steps, so most steps have none.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,11 +28,13 @@ class Adaptation:
     pause: int = 1
     """Steps between reviews. It grows whenever one changes nothing."""
     waited: int = 0
+    """Steps since the last review."""
     best: float = -1e300
     """The best mean log-likelihood of a block since the last review."""
     outliers: float = 0.0
     """The share of the last block that was far from every component."""
     hesitated: bool = False
+    """Whether the last block's outliers were left out, to see if the next block has them too."""
 
     def learn(
         self,
@@ -41,10 +46,11 @@ class Adaptation:
     ) -> Structure:
         """Take the step, with a birth before it or a review after it if either is due."""
         posterior = structure.density.expect(rows)
-        outliers, absurd = births.far_rows(posterior, weights)
-        weights[absurd] = 0
-        surge = len(outliers) > 2 * self.outliers * len(rows) + 2 * births.FEW
-        # Before a component is given up, see whether the strays last and whose place they take.
+        outliers, extreme = births.far_rows(posterior, weights)
+        weights[extreme] = 0
+        surge = len(outliers) > 2 * self.outliers * len(rows) + 2 * births.MIN_OUTLIERS
+        # With no room for a new component, wait one block. That shows whether the outliers persist,
+        # and which component has lost its rows.
         self.hesitated = (
             surge and not (self.hesitated or structure.spare) and structure.density.options.forgets
         )

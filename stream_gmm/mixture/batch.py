@@ -63,7 +63,7 @@ def iterate(density: Density, rows: Observations, weights: Floats, effort: Effor
         history.append(objective / float(weights.sum()))
         gain = history[-1] - history[-2] if len(history) > 1 else np.inf
         n_iter = len(history) - 1
-        if gain <= 0:  # At the top, rounding or the variance floor can outweigh a step.
+        if gain <= 0:  # At the maximum, rounding or the variance floor can outweigh a step.
             return Fit(previous, history[:-1], n_iter, True)
         if gain < effort.tol or n_iter == effort.max_iter:
             return Fit(density, history, n_iter, bool(gain < effort.tol))
@@ -73,10 +73,11 @@ def iterate(density: Density, rows: Observations, weights: Floats, effort: Effor
 def _sweep(
     density: Density, parts: list[tuple[Observations, Floats]]
 ) -> tuple[float, SufficientStatistics]:
+    """One pass over the rows, which gives their log-likelihood and their statistics."""
     objective, summaries = 0.0, []
     for rows, weights in parts:
         posterior = density.expect(rows)
-        if density.options.hard:  # What it raises is the likelihood of rows with their labels.
+        if density.options.hard:  # Hard EM maximises the likelihood of rows with their labels.
             posterior.evidence[:, 0] += np.log(posterior.responsibilities.max(axis=1))
         objective += float(posterior.log_likelihood() @ weights)
         summaries.append(density.summarise(rows, weights, posterior.responsibilities))

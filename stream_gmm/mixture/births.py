@@ -1,4 +1,4 @@
-"""Rows that no component comes near: a few are ignored, and many get a component of their own."""
+"""Gives outliers, the rows far from every component, a new component if there are enough."""
 
 import math
 
@@ -10,31 +10,33 @@ from .observations import Observations
 from .seeding import enclosing
 from .structure import Structure, cheapest_merge
 
-FEW = 5
-"""Fewer far rows than this in one block are taken for accidents."""
+MIN_OUTLIERS = 5
+"""Fewer outliers than this in one block are taken for noise."""
 
-_ABSURD = 1000
-"""In squared distance: how much further out than the rest a row must be, to go unlearned."""
+_EXTREME = 1000
+"""A row is not learned if its squared distance is this many times that of the other outliers."""
 
 _ABSENT = 0.25
-"""What it costs to give up a component that the block lacks, in nats for each of its rows."""
+"""The cost of retiring a component that has no rows in the block, in nats for each past row."""
 
 
 def far_rows(posterior: Posterior, weights: Floats) -> tuple[Ints, Ints]:
-    """The strays, and apart from them the few rows so far out that they would wreck a component."""
+    """The outliers, and separately the few so extreme that they would distort any component."""
     n_features = posterior.tiles.values.shape[1]
     # Under 1 row in 8,000 of a Gaussian is further out than this (Laurent and Massart 2000).
     reach = n_features + 6 * math.sqrt(n_features) + 18
     far, distances = posterior.beyond(reach)
     far, distances = far[weights[far] > 0], distances[weights[far] > 0]
-    absurd = distances > _ABSURD * (np.sort(distances)[-FEW] if len(far) >= FEW else reach)
-    return far[~absurd], far[absurd]
+    extreme = distances > _EXTREME * (
+        np.sort(distances)[-MIN_OUTLIERS] if len(far) >= MIN_OUTLIERS else reach
+    )
+    return far[~extreme], far[extreme]
 
 
 def with_newborn(
     structure: Structure, rows: Observations, weights: Floats, outliers: Ints
 ) -> Structure:
-    """Add a component around the strays, weighted as it would be in this block."""
+    """Add a component around the outliers, weighted as it would be in this block."""
     old = structure.density
     newborn = enclosing(rows.take(outliers), weights[outliers], old.options)
     share = weights[outliers].sum() / weights.sum()
@@ -43,7 +45,7 @@ def with_newborn(
 
 
 def within_limit(structure: Structure, present: Floats, rng: np.random.Generator) -> Structure:
-    """Make room for a newborn. `present` is each component's share of the latest block."""
+    """Retire or merge a component if there are too many. `present` has their shares of a block."""
     if structure.spare >= 0:
         return structure
     merge, shares = cheapest_merge(structure, rng), structure.density.shares

@@ -8,7 +8,7 @@ from ..columns.arrays import Floats, Ints
 from .kernels.diagonal import DiagonalGaussians
 from .kernels.full import FullGaussians
 from .kernels.lanes import blank
-from .kernels.posterior import Posterior, Scores, apply_bayes, share_out
+from .kernels.posterior import Posterior, Scores, apply_bayes, weigh_and_count
 from .observations import Observations
 from .options import Options
 from .statistics import TINY, SufficientStatistics, diagonal, outer
@@ -18,10 +18,10 @@ _ROUNDING = 1e-11
 
 
 class Density:
-    """It never changes: a step of EM makes a new one."""
+    """An immutable mixture. Each step of EM makes a new one."""
 
     def __init__(self, statistics: SufficientStatistics, n_rows: float, options: Options) -> None:
-        """`n_rows` is how many rows the statistics are worth, for smoothing and for adapting."""
+        """`n_rows` is the effective sample size of the statistics, for smoothing and adapting."""
         self.statistics, self.n_rows, self.options = statistics, n_rows, options
         size, groups, width = statistics.means.shape
         mass = statistics.mass.sum()
@@ -49,10 +49,8 @@ class Density:
     def expect(self, rows: Observations) -> Posterior:
         """The E step. A row's result does not depend on the other rows, to the last bit."""
         tiles = rows.tiles
-        terms, (evidence, closeness) = (
-            blank(len(tiles.rows), len(self)),
-            blank(2, len(tiles.rows), 1),
-        )
+        terms = blank(len(tiles.rows), len(self))
+        evidence, closeness = blank(2, len(tiles.rows), 1)
         self._gaussians.measure(tiles, terms, closeness)
         apply_bayes(terms, self._constants, tiles.codes, self._log_categories, evidence)
         return Posterior(tiles, terms, evidence, closeness)
@@ -65,17 +63,17 @@ class Density:
     ) -> SufficientStatistics:
         """The statistics of these rows, counting what is expected of their missing values.
 
-        `shares` are responsibilities in tiles, as `expect` gives them. They are used up.
+        `shares` are responsibilities in tiles, as `expect` gives them. They are overwritten.
         """
         if self.options.hard:
             shares[:] = shares.argmax(axis=1)[:, None] == np.arange(len(self))[:, None]
         mass, counts = np.empty(len(self)), np.zeros(self._log_categories.shape)
-        share_out(shares, rows.tiles.gather(weights[None]), rows.tiles.codes, mass, counts)
+        weigh_and_count(shares, rows.tiles.gather(weights[None]), rows.tiles.codes, mass, counts)
         sums, products = self._gaussians.moments(rows.tiles, shares)
         divisor = np.maximum(mass, TINY)[:, None, None]
         shift = sums / divisor
         covariances = products / divisor[..., None]
-        diagonal(covariances)[...] *= 1 + 1e-13  # What rounding may take off in the next line.
+        diagonal(covariances)[...] *= 1 + 1e-13  # Outweighs the rounding of the next line.
         covariances -= outer(shift)
         means = self.statistics.means + shift
         return SufficientStatistics(mass, means, covariances, counts[..., 1:])
@@ -93,7 +91,7 @@ class Density:
         return Observations(numbers.reshape(self.means.shape[1], len(components)), codes)
 
     def _constrained_covariances(self) -> Floats:
-        """Covariances of the chosen type, with the floor under them."""
+        """The covariances with the variance floor added, constrained to the chosen type."""
         options, covariances = self.options, self.statistics.covariances.copy()
         variances = diagonal(covariances)
         spread = variances.reshape(self.means.shape) + (self.means - self.shares @ self.means) ** 2

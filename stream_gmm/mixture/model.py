@@ -66,7 +66,7 @@ class Mixture:
     def after(
         cls, fit: batch.Fit, rows: Observations, options: Options, rng: np.random.Generator
     ) -> Self:
-        """Go on from a batch fit to these rows."""
+        """The mixture that continues online from a batch fit to these rows."""
         density = Density(fit.density.statistics, fit.density.n_rows, options)
         unseen = np.flatnonzero(np.isnan(rows.numbers).all(axis=1)).tolist()
         progress = _Progress(int(density.n_rows), len(density), unseen)
@@ -132,10 +132,10 @@ class Mixture:
         self.density = self._step(self.density, rows, weights, shares)
 
     def _meet_new_features(self, rows: Observations, weights: Floats) -> Observations:
-        """A feature that has come at last starts out alike in every component."""
+        """Give a feature that has its first values the same mean and variance in all components."""
         unseen = self._progress.unseen
         counts = (~np.isnan(rows.numbers[unseen]) & (weights > 0)).sum(axis=1)
-        for feature in np.array(unseen)[counts >= births.FEW].tolist():
+        for feature in np.array(unseen)[counts >= births.MIN_OUTLIERS].tolist():
             values = rows.numbers[feature, (weights > 0) & ~np.isnan(rows.numbers[feature])]
             statistics = self.density.statistics.with_feature(feature, values.mean(), values.var())
             self.density = self.density.of(statistics)
@@ -151,7 +151,7 @@ class Mixture:
         step = max((size / self.seen) ** options.decay, 1 - 0.5 ** (size / options.half_life))
         block = density.summarise(rows, weights * (step / size), shares)
         past = density.statistics.scaled(1 - step)
-        past.mass[len(self.ids) :] = past.counts[len(self.ids) :] = 0  # A newborn has none.
+        past.mass[len(self.ids) :] = past.counts[len(self.ids) :] = 0  # New ones have no past.
         n_rows = 1 / ((1 - step) ** 2 / density.n_rows + step**2 / size)
         return Density(past.plus(block), n_rows, options)
 
@@ -161,22 +161,18 @@ class Mixture:
             self.ids[place] = self._progress.next_id
             self._progress.next_id += 1
 
-    def forget(self, share: float) -> None:
-        """Make the past lighter, so that the next blocks count for more."""
-        self.density = self.density.of(self.density.statistics.scaled(1 - share))
-
     def recode(self, new_codes: Ints | None) -> None:
         """Follow a change that `Vocabulary.learn` reported."""
         if new_codes is not None:
             self.density = self.density.of(self.density.statistics.recoded(new_codes))
 
     def merge(self, state: State, share: float, new_codes: Ints | None = None) -> None:
-        """Blend in a copy of this mixture that went its own way, component by component.
+        """Blend in a copy of this mixture that learned from other rows, component by component.
 
-        The structure stays ours. `new_codes` comes from `Vocabulary.translate`.
+        Only the components that both have are blended. `new_codes` is from `Vocabulary.translate`.
         """
         if state["progress"]["unseen"] != self._progress.unseen:
-            return  # One of the two has yet to meet a feature, and has only made-up values for it.
+            return  # One of the two has not seen a feature yet, and has placeholders for it.
         ours, theirs = self.density.statistics, SufficientStatistics(**state["statistics"])
         if new_codes is not None:
             theirs = theirs.recoded(new_codes)

@@ -12,7 +12,7 @@ from .kernels.tiles import LARGEST, Tiles
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """Prepared once, they serve any number of mixtures and steps."""
+    """Rows stored by feature. Their tiles are cached, for use by many mixtures and steps."""
 
     numbers: Floats
     """(features, rows). NaN is a missing value."""
@@ -59,6 +59,6 @@ class Observations:
 
 
 def spans(n_rows: int, n_features: int) -> list[slice]:
-    """Runs of rows that are short enough to stay in the processor's cache: one at least."""
+    """Cut rows into slices that fit in the processor's cache. No rows give one empty slice."""
     size = min(max(65_536 // (n_features + 1), 512), 8192)
     return [slice(start, start + size) for start in range(0, n_rows or 1, size)]

@@ -9,7 +9,7 @@ from ..columns.arrays import Floats
 @dataclass(frozen=True, eq=False)
 class Options:
     n_components: int = 1
-    """The most components there may be. There are fewer where the data cannot feed them all."""
+    """The most components there may be. There are fewer if the data does not support them."""
 
     diagonal: bool = False
     """Features are independent within a component."""
@@ -27,19 +27,19 @@ class Options:
     """Added to every variance, as a share of the feature's variance over the whole mixture."""
 
     min_variance: float | Floats = 1e-12
-    """Added too, in the feature's own units. It is all that a constant feature has."""
+    """Also added to every variance, in the feature's own units, so that none is zero."""
 
     n_codes: int = 1
     """Categorical codes are below this: the size of the `Vocabulary`."""
 
     smoothing: float = 1.0
-    """Imagined rows for each component and categorical feature, spread evenly over the codes."""
+    """Pseudo-counts for each component and categorical feature, spread evenly over the codes."""
 
     decay: float = 0.6
-    """The step size falls as `t ** -decay`..."""
+    """The step size falls as `t ** -decay`, down to a floor that `half_life` sets."""
 
     half_life: float = 100_000
-    """...until it takes this many rows to halve the weight of the past."""
+    """The weight of the past halves within this many rows."""
 
     adapt: bool = True
     """While learning online, components may be born, merge and retire."""
@@ -49,7 +49,7 @@ class Options:
         return self.decay < 1 or self.half_life < math.inf
 
     def n_parameters(self, n_features: int) -> int:
-        """Those of one component's Gaussian: its weight, its mean, and a covariance of its own."""
+        """How many one component has: its weight, its mean, and its covariance unless tied."""
         return 1 + n_features + (0 if self.tied else self.n_covariance_parameters(n_features))
 
     def n_covariance_parameters(self, n_features: int) -> int:

@@ -12,9 +12,9 @@ _ROUNDS = 10
 
 
 def centred(rows: Observations, weights: Floats) -> tuple[Floats, Floats, Floats]:
-    """The numbers less a centre, with 0 where one is missing; that centre; each feature's variance.
+    """Return the centred numbers (0 where one is missing), the centre, and the variances.
 
-    Centre and variance are robust, or one wild value would hide its feature's clusters.
+    Centre and variances are robust, or one outlier would hide its feature's clusters.
     """
     sample = rows.numbers[:, :: 1 + len(rows) // 256]
     centre = np.nan_to_num(np.fmin(_quantile(sample, 0.5), np.fmax.reduce(rows.numbers, axis=1)))
@@ -29,7 +29,7 @@ def centred(rows: Observations, weights: Floats) -> tuple[Floats, Floats, Floats
 
 
 def _quantile(columns: Floats, share: float) -> Floats:
-    """Of each feature's known values. `np.nanquantile` would loop over the features in Python."""
+    """A quantile of each feature's known values. `np.nanquantile` would loop in Python."""
     places = share * (np.count_nonzero(~np.isnan(columns), axis=1) - 1)
     return np.asarray(np.sort(columns)[np.arange(len(columns)), places.astype(np.intp)])
 
@@ -110,13 +110,14 @@ def _spread_out(points: Floats, weights: Floats, size: int, rng: np.random.Gener
         )
         best = (distances @ weights).argmin()
         picks.append(tries[best])
-        nearest = np.where(distances[best] > 1e-14 * lengths, distances[best], 0)  # Not rounding.
+        # A distance as small as a rounding error means the same point.
+        nearest = np.where(distances[best] > 1e-14 * lengths, distances[best], 0)
         chances = weights * nearest
     return points[:, picks].T
 
 
 def _k_means(points: Floats, weights: Floats, centres: Floats) -> Floats:
-    """Stop when no more than one point in a hundred changes sides."""
+    """Lloyd's algorithm, until at most one point in a hundred changes cluster."""
     before = np.zeros(())
     for _ in range(_ROUNDS):
         members = _members(points, centres)

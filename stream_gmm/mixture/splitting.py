@@ -19,7 +19,10 @@ _SURE = 1.5
 def with_split(
     structure: Structure, rows: Observations, weights: Floats, rng: np.random.Generator
 ) -> Structure:
-    """Try on part of a block, and judge on the rest. With no room, another pair must merge."""
+    """Fit the best split to part of a block, and keep it if it raises the likelihood of the rest.
+
+    If the mixture is full, the split must also gain more than the cheapest merge loses.
+    """
     density, usable = structure.density, rng.permutation(np.flatnonzero(weights))
     trial, test = np.split(usable, [min(len(usable) // 2, max(2048, 256 * len(density)))])
     if not len(trial):
@@ -47,7 +50,7 @@ def with_split(
 
 
 def _forgotten(before: Density, after: Density, parent: int, rng: np.random.Generator) -> float:
-    """What the parent's past rows lose if it is fitted to this block alone."""
+    """The likelihood that the parent's past rows lose if it is fitted to this block alone."""
     rows = before.draw(np.full(256, parent), rng)
     loss = before.expect(rows).log_likelihood() - after.expect(rows).log_likelihood()
     return float(before.weights[parent] * loss.mean())

@@ -1,4 +1,4 @@
-"""What EM keeps of the rows that it has seen."""
+"""The sufficient statistics of a mixture, which are all that EM keeps of past rows."""
 
 from typing import NamedTuple, Self
 
@@ -11,7 +11,7 @@ TINY = 1e-300
 
 
 class SufficientStatistics(NamedTuple):
-    """They add and scale like the sums they stand for, but are kept centred, so nothing cancels.
+    """They add and scale like sums, but are stored centred, to avoid catastrophic cancellation.
 
     Features fall into groups that are independent within a component: one group of them all, or,
     for diagonal covariances, a group for each.
@@ -73,7 +73,7 @@ def outer(vectors: Floats) -> Floats:
 
 
 def diagonal(matrices: Floats) -> Floats:
-    """A view that can be written to."""
+    """The diagonals of a stack of matrices, as a view that can be written to."""
     view = matrices.diagonal(axis1=-2, axis2=-1)
     view.flags.writeable = True
     return view

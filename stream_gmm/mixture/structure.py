@@ -1,4 +1,4 @@
-"""Changes to the set of components, and what it costs to do with fewer."""
+"""Adds, retires and merges components, and measures the likelihood that a merge loses."""
 
 from typing import NamedTuple
 
@@ -10,16 +10,16 @@ from .observations import Observations
 from .statistics import TINY, SufficientStatistics, diagonal
 
 NEW = -1
-"""The id of a component that has just come about."""
+"""The id of a new component, until the `Mixture` gives it one of its own."""
 
 _DRAWS = 128
 """Rows drawn from each component to measure what a merge loses."""
 
-_TWINS = 0.2
-"""Twins lose less than this by merging, in nats for each row of the lighter."""
+_REDUNDANT = 0.2
+"""Two components are redundant if merging loses less than this, in nats a row of the lighter."""
 
-_UPKEEP = 0.001
-"""A twin is kept if it gains more than this, in nats for each row of the stream."""
+_LEAST_GAIN = 0.001
+"""A redundant component is kept if it gains more than this, in nats for each row of the stream."""
 
 
 class Structure(NamedTuple):
@@ -60,10 +60,10 @@ class Merge(NamedTuple):
 def pruned(
     structure: Structure, rows: Observations, weights: Floats, rng: np.random.Generator
 ) -> Structure:
-    """Retire the components that are worth less than half a row, and merge twins.
+    """Retire the components that hold less than half a row, and merge redundant ones.
 
     One cluster in three pieces may fit worse in two and better in one. So merging goes on while it
-    changes little, and the block decides how far along that path to stop.
+    loses little, and of all the mixtures on the way, the one that fits the block best is kept.
     """
     while (
         structure.density.shares.min() * structure.density.n_rows < 0.5 and len(structure.ids) > 1
@@ -74,19 +74,22 @@ def pruned(
     price = density.options.n_parameters(density.means.shape[1]) / density.n_rows
     while len(path[-1].ids) > 1 and not density.options.hard:  # k-means is meant to cut clusters.
         merge = cheapest_merge(path[-1], rng)
-        if merge.loss > price + _TWINS * merge.share:
+        if merge.loss > price + _REDUNDANT * merge.share:
             break
         path.append(merge.result)
 
     def merit(candidate: Structure) -> float:
         mean = np.average(candidate.density.expect(rows).log_likelihood(), weights=weights)
-        return float(mean - (price + _UPKEEP) * len(candidate.ids))
+        return float(mean - (price + _LEAST_GAIN) * len(candidate.ids))
 
     return max(path, key=merit) if len(path) > 1 else structure
 
 
 def cheapest_merge(structure: Structure, rng: np.random.Generator) -> Merge:
-    """Judge on rows drawn from the mixture, so that what the stream lacks just now counts too."""
+    """Find the merge that loses the least likelihood.
+
+    It is measured on rows drawn from the mixture, since a block may lack some components' rows.
+    """
     density = structure.density
     sources = np.arange(len(density)).repeat(_DRAWS)
     rows, weights = density.draw(sources, rng), density.weights[sources] / _DRAWS

@@ -12,7 +12,7 @@ OTHER = 0
 """The code of every value that has none of its own."""
 
 _WAITING = 4
-"""Values that are counted while they wait for a code, for each code that there is."""
+"""For each code, this many values that have no code yet are counted as candidates."""
 
 
 class Vocabulary:
@@ -76,6 +76,7 @@ class Vocabulary:
         return np.maximum(self.encode(state["keys"][:, : self.size].T).T, OTHER)
 
     def _consider(self, feature: int, new_keys: Keys, weights: Floats) -> None:
+        """Count values that have no code, and let the commonest displace the rarest holders."""
         keys, counts, size = self._keys[feature], self._counts[feature], self.size
         waiting, places = np.unique(np.append(keys[size:], new_keys), return_inverse=True)
         totals = np.bincount(places, np.append(counts[size:], weights))

@@ -1,4 +1,4 @@
-"""Writes a simulated economy to a file, standard output or the input topic."""
+"""`stream-gmm simulate`: write a simulated economy to a file, standard output or a topic."""
 
 import argparse
 import sys

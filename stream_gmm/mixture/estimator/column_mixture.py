@@ -1,4 +1,4 @@
-"""A mixture together with what ties it to the user's columns: their labels and their scales."""
+"""A mixture, with the category codes and the scales of the user's columns."""
 
 import math
 from dataclasses import replace
@@ -89,7 +89,7 @@ class ColumnMixture:
             if len(fits) > np.argmin(list(map(bic, fits))) + _PATIENCE:
                 break
         best = min(fits, key=bic)
-        # A poor start makes a number of components look worse than it is, so come down again too.
+        # A poor start makes a number of components look worse than it is, so try merging too.
         while len(best.density) > 1:
             merged = cheapest_merge(
                 Structure(best.density, np.arange(len(best.density))), rng
@@ -104,8 +104,8 @@ class ColumnMixture:
 def _scales(numbers: Floats) -> Floats:
     """About each column's standard deviation if it is Gaussian, and NaN if it is constant.
 
-    The typical step between deciles of the distinct values is blind to ties, to outliers and to the
-    gaps between clusters, any of which would put a floor far too low or too high.
+    It is the median step between deciles of the distinct values. That ignores ties, outliers and
+    the space between clusters, any of which would make the variance floor far too low or too high.
     """
     scales = np.full(numbers.shape[1], np.nan)
     for i, column in enumerate(numbers[:: 1 + len(numbers) // 2048].T):

@@ -26,8 +26,8 @@ class Dataset(Columnar):
         return Dataset(self.numbers.copy(), self.labels.copy(), self.weights.copy())
 
 
-class Schema:
-    """What the first data had. A later data frame is matched by name, anything else by place."""
+class ColumnLayout:
+    """The columns of the first data. Later data frames are matched by name, and arrays by place."""
 
     def __init__(self, data: Any, categorical: Any) -> None:
         data = _two_dimensional(data)
@@ -42,7 +42,7 @@ class Schema:
         self.numeric = [place for place in range(self.count) if place not in self.categorical]
 
     def read(self, data: Any, sample_weight: Any = None, to_learn: bool = False) -> Dataset:
-        """Rows that count for nothing are left out `to_learn`, so that they move no block's end."""
+        """With `to_learn`, drop rows that cannot be learned, so that they do not fill a block."""
         data = _two_dimensional(data)
         if self.names and hasattr(data, "columns") and list(data.columns) != self.names:
             if absent := [name for name in self.names if name not in data.columns]:
@@ -59,9 +59,9 @@ class Schema:
         numbers = np.empty((len(data), 0))
         if self.numeric:
             numbers = _numbers(_select(data, self.numeric) if self.categorical else data)
-        table = Dataset(numbers, labels, _weights(sample_weight, len(data)))
-        useless = _too_large(numbers) | (table.weights == 0)
-        return table.take(~useless) if to_learn and useless.any() else table
+        dataset = Dataset(numbers, labels, _weights(sample_weight, len(data)))
+        useless = _too_large(numbers) | (dataset.weights == 0)
+        return dataset.take(~useless) if to_learn and useless.any() else dataset
 
     def _place(self, column: Any) -> int:
         if self.names and column in self.names:
@@ -77,7 +77,7 @@ def _two_dimensional(data: Any) -> Any:
     if np.ma.isMaskedArray(data):
         data = np.where(np.ma.getmaskarray(data), np.nan, data)
     if not hasattr(data, "columns"):
-        array = np.asarray(data)  # Among texts, NumPy would turn a list's numbers to text too.
+        array = np.asarray(data)  # If a list holds any text, NumPy turns its numbers to text too.
         data = np.asarray(data, object) if array.dtype.kind == "U" else array
     if len(data.shape) != 2:
         raise InputError(

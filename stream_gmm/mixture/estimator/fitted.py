@@ -1,4 +1,4 @@
-"""What a fitted estimator shows of itself, under scikit-learn's names."""
+"""The attributes of a fitted estimator, under scikit-learn's names."""
 
 import sys
 from typing import Any
@@ -7,13 +7,13 @@ import numpy as np
 
 from ...columns.arrays import Floats, Ints
 from .column_mixture import ColumnMixture
-from .dataset import Objects, Schema
+from .dataset import ColumnLayout, Objects
 from .parameters import Parameters
 from .stream import Stream
 
 
 class Fitted(Parameters):
-    _columns: Schema
+    _columns: ColumnLayout
     _stream: Stream
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -73,10 +73,10 @@ class Fitted(Parameters):
         """
         tables, chances = [], self._learner.mixture.categories.transpose(1, 2, 0)
         for values, column in zip(self._learner.labels.values(), chances, strict=True):
-            dataset: dict[Any, Floats] = {}
+            table: dict[Any, Floats] = {}
             for value, chance in zip(values, column, strict=True):
-                dataset[value] = dataset.get(value, 0) + chance
-            tables.append(dataset)
+                table[value] = table.get(value, 0) + chance
+            tables.append(table)
         return tables
 
     @property

@@ -1,4 +1,4 @@
-"""Codes for the values of categorical columns, and the way back."""
+"""Maps the values of categorical columns to codes, and codes back to values."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ class Labels:
         return self._vocabulary.encode(_keys(labels, {})) if labels.shape[1] else None
 
     def learn(self, labels: Objects, weights: Floats) -> Ints | None:
-        """Return the argument for `Mixture.recode`."""
+        """Count these labels, and return the argument for `Mixture.recode`."""
         if not labels.shape[1]:
             return None
         # A row counts at least once, whatever the scale of the weights.
@@ -55,7 +55,7 @@ def _keys(labels: Objects, values: dict[int, Any]) -> Keys:
 
 
 def _text(label: Any) -> str:
-    """Empty for a missing label. One NaN turns a column's 7 into 7.0, so those are the same."""
+    """A label as text, or empty if it is missing. 7 equals 7.0, as a NaN makes a column float."""
     if isinstance(label, str):
         return label
     if isinstance(label, float | np.floating | bool | np.bool_) and float(label).is_integer():

@@ -12,7 +12,7 @@ from ...columns.arrays import Floats, Ints
 from ..kernels.posterior import Posterior
 from ..observations import spans
 from .column_mixture import ColumnMixture
-from .dataset import Schema
+from .dataset import ColumnLayout
 from .fitted import Fitted
 from .parameters import InputError, Parameters, check_shape, checked_options
 from .stream import Stream
@@ -115,25 +115,25 @@ class OnlineGMM(Fitted):
         learner, rng = self._learner, np.random.default_rng(self._seed())
         components = rng.choice(len(self.weights_), n_samples, p=self.weights_)
         rows, columns = learner.mixture.density.draw(components, rng), self._columns
-        dataset = np.empty((n_samples, columns.count), object if columns.categorical else float)
-        dataset[:, columns.numeric] = rows.numbers.T
+        samples = np.empty((n_samples, columns.count), object if columns.categorical else float)
+        samples[:, columns.numeric] = rows.numbers.T
         for place, values, codes in zip(
             columns.categorical, learner.labels.values(), rows.codes, strict=True
         ):
-            dataset[:, place] = np.fromiter(values, object)[codes]
-        return dataset, components
+            samples[:, place] = np.fromiter(values, object)[codes]
+        return samples, components
 
     def _posteriors(self, X: Any) -> Iterator[Posterior]:
         learner, dataset = self._learner, self._columns.read(X)
         for span in spans(*dataset.numbers.shape):
             yield learner.mixture.expect(learner.observe(dataset.take(span)))
 
-    def _columns_of(self, X: Any) -> Schema:
-        columns = Schema(X, self.categorical)
+    def _columns_of(self, X: Any) -> ColumnLayout:
+        columns = ColumnLayout(X, self.categorical)
         check_shape(self, len(columns.numeric))
         return columns
 
-    def _begin(self, columns: Schema, learner: ColumnMixture | None) -> None:
+    def _begin(self, columns: ColumnLayout, learner: ColumnMixture | None) -> None:
         options = checked_options(self)
         # A block must hold enough rows to fit every component, and be short beside the half-life.
         size = 1 if self.n_components == "auto" else options.n_components

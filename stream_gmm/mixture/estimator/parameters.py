@@ -1,4 +1,4 @@
-"""The estimator's parameters, checked, and reachable as scikit-learn expects."""
+"""The estimator's parameters, their validation, and scikit-learn's protocol for reading them."""
 
 import math
 from dataclasses import KW_ONLY, dataclass, fields
@@ -54,7 +54,7 @@ class Parameters:
         return f"{type(self).__name__}({', '.join(given)})"
 
     def __sklearn_tags__(self) -> Any:
-        """Only scikit-learn calls this, so it is there to import."""
+        """Only scikit-learn calls this, so the import cannot fail."""
         from sklearn.utils import InputTags, Tags, TargetTags
 
         return Tags("density_estimator", TargetTags(False), input_tags=InputTags(allow_nan=True))

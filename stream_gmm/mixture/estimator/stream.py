@@ -7,7 +7,7 @@ from .column_mixture import ColumnMixture
 from .dataset import Dataset
 
 _BITS = 6
-"""Readers see all rows up to a count with this many significant bits: all but 1 in 32, at worst."""
+"""`current` rounds the count of rows down to this many bits, so it omits 1 row in 32 at most."""
 
 
 class Stream:

@@ -9,7 +9,7 @@ import numpy as np
 from ...columns.arrays import Floats
 from ...columns.compiled import compiled
 from .lanes import blank, lanes, larger, total
-from .missing import expect_gaps
+from .missing import expect_missing
 from .tiles import Tiles
 
 _RUN = 8
@@ -26,28 +26,24 @@ class FullGaussians:
 
     def measure(self, tiles: Tiles, terms: Floats, closeness: Floats) -> None:
         """Write log densities less their constants, and minus the least squared distances."""
-        fills, deviations = (
-            self._fills(tiles, terms, np.empty((0, 0, 0))),
-            blank(self._means.shape[1]),
-        )
-        _measure(tiles, fills, self._means, self._whitening, deviations, terms, closeness)
+        imputed = self._imputed(tiles, terms, np.empty((0, 0, 0)))
+        deviations = blank(self._means.shape[1])
+        _measure(tiles, imputed, self._means, self._whitening, deviations, terms, closeness)
 
     def moments(self, tiles: Tiles, shares: Floats) -> tuple[Floats, Floats]:
         """Weighted sums of the expected deviations from each mean, and of their products."""
         size, n_features = self._means.shape
-        # Two extra features are always 1: the first gives the plain sums, the second fills a pair.
-        deviations, sums = (
-            blank(_RUN, n_features + 2),
-            np.zeros((size, n_features + 2, n_features + 2)),
-        )
+        # Two extra features are always 1: the first gives the plain sums, the second pads a pair.
+        deviations = blank(_RUN, n_features + 2)
+        sums = np.zeros((size, n_features + 2, n_features + 2))
         deviations[:, n_features:] = 1
-        _moments(tiles, self._fills(tiles, shares, sums), self._means, shares, deviations, sums)
+        _moments(tiles, self._imputed(tiles, shares, sums), self._means, shares, deviations, sums)
         return sums[:, None, n_features, :n_features], sums[:, None, :n_features, :n_features]
 
-    def _fills(self, tiles: Tiles, shares: Floats, sums: Floats) -> Floats:
-        if not tiles.most_holes:
+    def _imputed(self, tiles: Tiles, shares: Floats, sums: Floats) -> Floats:
+        if not tiles.most_missing:
             return np.empty((0, 0, 0, 0))
-        return expect_gaps(tiles, self._means, self._precisions, shares, sums)
+        return expect_missing(tiles, self._means, self._precisions, shares, sums)
 
     @cached_property
     def _precisions(self) -> Floats:
@@ -69,38 +65,39 @@ def _invert(cholesky: Floats, inverse: Floats) -> None:
 @compiled
 def _measure(
     tiles: Tiles,
-    fills: Floats,
+    imputed: Floats,
     means: Floats,
     whitening: Floats,
     deviations: Floats,
     terms: Floats,
     closeness: Floats,
 ) -> None:
-    holes, n_holes, x, fill = tiles.holes, tiles.n_holes, lanes(tiles.values), lanes(fills)
+    missing, n_missing = tiles.missing, tiles.n_missing
+    x, fill = lanes(tiles.values), lanes(imputed)
     z, term, best = lanes(deviations), lanes(terms), lanes(closeness)
     for tile in range(len(x)):
         for k in range(len(means)):
             for j in range(means.shape[1]):
                 z[j] = x[tile, j] - means[k, j]
-            for a in range(n_holes[tile]):
-                for t in range(holes.shape[2]):
-                    deviations[holes[tile, a, t], t] = fills[tile, k, a, t]
+            for a in range(n_missing[tile]):
+                for t in range(missing.shape[2]):
+                    deviations[missing[tile, a, t], t] = imputed[tile, k, a, t]
             distance = 0.0
             for i in range(means.shape[1]):
                 white = 0.0
                 for j in range(i + 1):
                     white += whitening[k, i, j] * z[j]
                 distance += white * white
-            term[tile, k] = -0.5 * (distance + (fill[tile, k, -1] if n_holes[tile] else 0.0))
+            term[tile, k] = -0.5 * (distance + (fill[tile, k, -1] if n_missing[tile] else 0.0))
             best[tile, 0] = larger(0.0 - distance, best[tile, 0] if k else -math.inf)
 
 
 @compiled
 def _moments(
-    tiles: Tiles, fills: Floats, means: Floats, shares: Floats, deviations: Floats, sums: Floats
+    tiles: Tiles, imputed: Floats, means: Floats, shares: Floats, deviations: Floats, sums: Floats
 ) -> None:
     """Fill the lower triangles of `sums`, and then mirror them."""
-    holes, n_holes = tiles.holes, tiles.n_holes
+    missing, n_missing = tiles.missing, tiles.n_missing
     x, z, share = lanes(tiles.values), lanes(deviations), lanes(shares)
     for start in range(0, len(x), _RUN):
         run = min(_RUN, len(x) - start)
@@ -109,9 +106,9 @@ def _moments(
                 tile = start + r
                 for j in range(means.shape[1]):
                     z[r, j] = x[tile, j] - means[k, j]
-                for a in range(n_holes[tile]):
-                    for t in range(holes.shape[2]):
-                        deviations[r, holes[tile, a, t], t] = fills[tile, k, a, t]
+                for a in range(n_missing[tile]):
+                    for t in range(missing.shape[2]):
+                        deviations[r, missing[tile, a, t], t] = imputed[tile, k, a, t]
             # Two rows by two columns at a time, so that each value loaded is used twice.
             for i in range(0, means.shape[1] + 1, 2):
                 for j in range(0, i + 1, 2):

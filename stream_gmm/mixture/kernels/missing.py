@@ -2,8 +2,8 @@
 
 Under a precision P, the missing part m of a deviation z, given the observed part o, has mean
 -inv(P[m, m]) P[m, o] z[o] and covariance inv(P[m, m]). The density of z[o] is that of the completed
-z, times the root of det(2π inv(P[m, m])). So a row costs one inverse as large as its gap, not one
-as large as what is left of it.
+z, times the root of det(2π inv(P[m, m])). So a row costs an inverse of the size of its missing
+part, which is usually far smaller than its observed part.
 """
 
 import math
@@ -17,18 +17,18 @@ from .lanes import Lanes, blank, if_nan, lanes
 from .tiles import Tiles
 
 
-def expect_gaps(
+def expect_missing(
     tiles: Tiles, means: Floats, precisions: Floats, shares: Floats, sums: Floats
 ) -> Floats:
-    """Return (tiles, components, holes + 1, WIDTH): z[m], and last log det(P[m, m] / 2π).
+    """Return (tiles, components, missing + 1, WIDTH): z[m], and last log det(P[m, m] / 2π).
 
     Unless `sums` is empty, add inv(P[m, m]) times `shares` to its lower triangles.
     """
-    (size, n_features), most = means.shape, tiles.most_holes
-    fills = blank(len(tiles.rows), size, most + 1)
+    (size, n_features), most = means.shape, tiles.most_missing
+    imputed = blank(len(tiles.rows), size, most + 1)
     room = blank(2, n_features), np.zeros(n_features, bool), blank(most, most + 1)
-    _solve(tiles, means, precisions, shares, sums, fills, *room)
-    return fills
+    _solve(tiles, means, precisions, shares, sums, imputed, *room)
+    return imputed
 
 
 @compiled
@@ -38,19 +38,19 @@ def _solve(
     precisions: Floats,
     shares: Floats,
     sums: Floats,
-    fills: Floats,
+    imputed: Floats,
     vectors: Floats,
     needed: Bools,
     system: Floats,
 ) -> None:
-    holes, n_holes, pulls = tiles.holes, tiles.n_holes, vectors[1]
+    missing, n_missing, pulls = tiles.missing, tiles.n_missing, vectors[1]
     x, z, pull = lanes(tiles.values), lanes(vectors[0]), lanes(pulls)
-    matrix, fill, width = lanes(system), lanes(fills), holes.shape[2]
+    matrix, fill, width = lanes(system), lanes(imputed), missing.shape[2]
     for tile in range(len(x)):
-        size = n_holes[tile]
+        size = n_missing[tile]
         for a in range(size):
             for t in range(width):
-                needed[holes[tile, a, t]] = True
+                needed[missing[tile, a, t]] = True
         for k in range(len(means) if size else 0):
             for j in range(len(z)):
                 z[j] = if_nan(x[tile, j], 0.0, x[tile, j] - means[k, j])
@@ -62,10 +62,10 @@ def _solve(
             # The system is [P[m, m] | -P[m, o] z[o]].
             for a in range(size):
                 for t in range(width):
-                    system[a, size, t] = pulls[holes[tile, a, t], t]
+                    system[a, size, t] = pulls[missing[tile, a, t], t]
                 for b in range(a + 1):
                     for t in range(width):
-                        system[a, b, t] = precisions[k, holes[tile, a, t], holes[tile, b, t]]
+                        system[a, b, t] = precisions[k, missing[tile, a, t], missing[tile, b, t]]
                     matrix[b, a] = matrix[a, b]
             fill[tile, k, -1] = _eliminate(matrix, size)
             for a in range(size):
@@ -73,7 +73,7 @@ def _solve(
                 for b in range(a + 1 if len(sums) else 0):
                     for t in range(width):
                         uncertainty = shares[tile, k, t] * system[a, b, t]
-                        sums[k, holes[tile, a, t], holes[tile, b, t]] += uncertainty
+                        sums[k, missing[tile, a, t], missing[tile, b, t]] += uncertainty
         for j in range(len(z)):
             needed[j] = False
 

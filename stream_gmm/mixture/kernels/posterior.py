@@ -67,7 +67,9 @@ def apply_bayes(
 
 
 @compiled
-def share_out(shares: Floats, weights: Floats, codes: Places, mass: Floats, counts: Floats) -> None:
+def weigh_and_count(
+    shares: Floats, weights: Floats, codes: Places, mass: Floats, counts: Floats
+) -> None:
     """Multiply responsibilities by their rows' weights, in place, and add them up by code."""
     share, weight = lanes(shares), lanes(weights)
     for k in range(len(mass)):

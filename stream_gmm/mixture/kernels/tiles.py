@@ -18,15 +18,15 @@ Places = NDArray[np.uint32]
 
 
 class Tiles(NamedTuple):
-    """All rows of a tile miss equally many values. A short tile repeats its last row."""
+    """A tile is `WIDTH` rows that miss equally many values. A short one repeats its last row."""
 
     values: Floats
     """(tiles, features, WIDTH)"""
     codes: Places
     """(tiles, categorical features, WIDTH): each code plus 1, so that 0 is a missing one."""
-    holes: Places
-    """(tiles, most missing + 1, WIDTH): the features that each row misses."""
-    n_holes: Ints
+    missing: Places
+    """(tiles, most missing + 1, WIDTH): the indices of the features that each row misses."""
+    n_missing: Ints
     """(tiles,)"""
     rows: Places
     """(tiles, WIDTH): where each row came from."""
@@ -36,13 +36,13 @@ class Tiles(NamedTuple):
 
     @classmethod
     def of(cls, numbers: Floats, codes: Ints) -> Self:
-        order, starts, n_holes = _grouped(np.isnan(numbers))
-        size = len(n_holes)
+        order, starts, n_missing = _grouped(np.isnan(numbers))
+        size = len(n_missing)
         tiles = cls(
             blank(size, len(numbers)),
             np.empty((size, len(codes), WIDTH), np.uint32),
-            np.empty((size, n_holes[-1] + 1 if size else 1, WIDTH), np.uint32),
-            n_holes,
+            np.empty((size, n_missing[-1] + 1 if size else 1, WIDTH), np.uint32),
+            n_missing,
             np.empty((size, WIDTH), np.uint32),
             np.empty(size, np.int64),
             len(order),
@@ -51,8 +51,8 @@ class Tiles(NamedTuple):
         return tiles
 
     @property
-    def most_holes(self) -> int:
-        return int(self.holes.shape[1]) - 1
+    def most_missing(self) -> int:
+        return int(self.missing.shape[1]) - 1
 
     def gather(self, columns: Floats) -> Floats:
         """(m, rows) to (tiles, m, WIDTH), with zeros where a tile is short."""
@@ -85,7 +85,7 @@ def _grouped(missing: NDArray[np.bool_]) -> tuple[Ints, Ints, Ints]:
 
 @compiled
 def _arrange(numbers: Floats, codes: Ints, order: Ints, starts: Ints, tiles: Tiles) -> None:
-    values, tiled_codes, holes, n_holes, rows, n_rows, _ = tiles
+    values, tiled_codes, missing, n_missing, rows, n_rows, _ = tiles
     for tile in range(len(starts)):
         end = starts[tile + 1] if tile + 1 < len(starts) else len(order)
         n_rows[tile] = end - starts[tile]
@@ -98,10 +98,10 @@ def _arrange(numbers: Floats, codes: Ints, order: Ints, starts: Ints, tiles: Til
         for f in range(len(codes)):
             for t in range(rows.shape[1]):
                 tiled_codes[tile, f, t] = codes[f, rows[tile, t]] + 1
-        for t in range(rows.shape[1] if n_holes[tile] else 0):
+        for t in range(rows.shape[1] if n_missing[tile] else 0):
             found = 0
             for j in range(len(numbers)):
-                holes[tile, found, t] = j
+                missing[tile, found, t] = j
                 found += values[tile, j, t] != values[tile, j, t]
 
 
