@@ -42,5 +42,5 @@ def test_a_verdict_in_the_console_makes_the_worker_flag_the_thiefs_next_account(
         worker.until(lambda: sum(it["records"] for it in worker.logged("applied feedback")) == 6)
 
         broker.produce([(None, re.search(r"echo '(.*)'", PAGE)[1].encode())])
-        worker.until(lambda: learned in [it["summary"] for it in console.queue()])
+        worker.until(lambda: learned in [alert["summary"] for alert in group.alerts()])
     assert worker.logged("starting from saved history")
