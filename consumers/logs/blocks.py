@@ -4,12 +4,12 @@ import os
 import select
 import time
 from collections.abc import Iterator
+from functools import partial
 from io import BufferedReader
-from typing import BinaryIO
-
-import pyarrow as pa
+from typing import BinaryIO, cast
 
 BLOCK_BYTES = 3 << 20
+_USUAL_LINE_BYTES = 1 << 16
 _GATHER_SECONDS = 0.05
 _CODECS = {b"\x1f\x8b": "gzip", b"(\xb5/\xfd": "zstd", b"P*M\x18": "zstd", b"BZh9": "bz2"}
 
@@ -18,13 +18,26 @@ def decompressed(file: BufferedReader) -> BinaryIO:
     """The file itself, unless it is compressed."""
     start = file.peek(4)
     codec = next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), None)
-    return pa.CompressedInputStream(file, codec) if codec else file
+    if not codec:
+        return file
+    import pyarrow as pa
+
+    return cast(BinaryIO, pa.CompressedInputStream(file, codec))
 
 
 def read_blocks(stream: BinaryIO) -> Iterator[bytes]:
-    if isinstance(stream, BufferedReader) and not stream.seekable():
-        return iter(lambda: _arrived(stream), b"")
-    return iter(lambda: stream.read(BLOCK_BYTES), b"")
+    if not isinstance(stream, BufferedReader):
+        return iter(lambda: stream.read(BLOCK_BYTES), b"")
+    return iter(partial(_whole_lines if stream.seekable() else _arrived, stream), b"")
+
+
+def _whole_lines(file: BufferedReader) -> bytes:
+    """End at a line break if one is near, so the next block need not be copied to join a line."""
+    start = file.tell()
+    file.seek(start + BLOCK_BYTES)
+    size = BLOCK_BYTES + len(file.readline(_USUAL_LINE_BYTES))
+    file.seek(start)
+    return file.read(size)
 
 
 def _arrived(pipe: BufferedReader) -> bytes:

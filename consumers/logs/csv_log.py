@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -16,11 +16,12 @@ from stream_gmm.columns.arrays import Bools, Ints
 from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.arrow import to_arrow, to_numpy, to_texts
 from stream_gmm.decoding.fields import Fields
+from stream_gmm.decoding.lines import are_consecutive_lines, lines_in
 from stream_gmm.decoding.reasons import MAX_RECORD_BYTES, RejectReason
 from stream_gmm.decoding.records import TOO_LARGE, Fault, Table
 from stream_gmm.events.paths import is_path
 
-from .frames import Pick, chunks, without_blanks
+from .frames import Cut, Pick, chunks, has_more_than
 from .header import TableHeader, find_column
 
 MAX_ROW_LINES = 100
@@ -57,6 +58,10 @@ class CsvLog:
         self._heading = top[header.lines - 1]
         body = chain(top[header.lines :], blocks)
         self._chunks = chunks(name, body, self._cut, row, header.lines + 1)
+        mark = self._mark
+        cell = f'(?:"(?:[^"]|"")*")?(?:[^"{mark}\\n][^{mark}\\n]*)?'
+        self._whole_row = "^" + f"[{mark}]".join([cell] * len(self._names)) + "$"
+        self._empty_row = b'""' + mark.encode() * (len(self._names) - 1)
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
     def names(self) -> list[str]:
@@ -65,68 +70,90 @@ class CsvLog:
     def tables(self, fields: Fields, pick: Pick = slice) -> Iterator[Table]:
         found = {path: find_column(self._names, path) for path in fields.outer}
         places = {path: str(place) for path, place in found.items() if place is not None}
-        # Arrow would let an open quote swallow the next rows, so it is given whole rows only.
-        cell = f'(?:"(?:[^"]|"")*")?(?:[^"{self._mark}\\n][^{self._mark}\\n]*)?'
-        whole_row = "^" + f"[{self._mark}]".join([cell] * len(self._names)) + "$"
-        problem = f"the row does not have {len(self._names)} cells with {self._mark!r} between them"
         for chunk in (chunk.picked(pick) for chunk in self._chunks):
-            if not chunk.records:
-                continue
-            rows = Texts.of_bytes(chunk.records)
-            small = rows.lengths <= MAX_RECORD_BYTES
-            whole = small & _matching(rows, whole_row)
-            records, faults = list(chunk.records), {}
-            for at in np.flatnonzero(~whole).tolist():
-                records[at] = b'""' + self._mark.encode() * (len(self._names) - 1)
-                faults[at] = (RejectReason.MALFORMED, problem) if small[at] else TOO_LARGE
-            parsed = self._parse(b"\n".join(records), set(places.values()) or {"0"})
-            columns = {path: to_texts(parsed[place].chunk(0)) for path, place in places.items()}
-            yield chunk.table(fields.read(_Rows(columns, faults, len(rows))), self._mark)
+            if len(chunk.records):
+                parsed, faults = self._parse(chunk.records, set(places.values()) or {"0"})
+                columns = {path: to_texts(parsed[at].chunk(0)) for path, at in places.items()}
+                yield chunk.table(fields.read(_Rows(columns, faults, len(parsed))), self._mark)
 
-    def _parse(self, rows: bytes, read: set[str]) -> pa.Table:
+    def _parse(self, rows: Texts, read: set[str]) -> tuple[pa.Table, dict[int, Fault]]:
+        """A row that is faulty has empty cells."""
+        small = rows.lengths <= MAX_RECORD_BYTES
+        if small.all() and (parsed := self._parse_if_whole(rows, read)):
+            return parsed, {}
+        problem = f"the row does not have {len(self._names)} cells with {self._mark!r} between them"
+        records, faults = rows.raw(), {}
+        for at in np.flatnonzero(~(small & _matching(rows, self._whole_row))).tolist():
+            records[at] = self._empty_row
+            faults[at] = (RejectReason.MALFORMED, problem) if small[at] else TOO_LARGE
+        return self._read_csv(b"\n".join([*records, b""]), read), faults
+
+    def _parse_if_whole(self, rows: Texts, read: set[str]) -> pa.Table | None:
+        """Arrow refuses a row of another width, and lets an open quote swallow the next rows.
+
+        So if it gives a row for each line, and the last has no open quote, all were whole.
+        """
+        if are_consecutive_lines(rows) and _matching(rows.take(slice(-1, None)), self._whole_row):
+            with suppress(pa.ArrowInvalid):
+                text = memoryview(rows.buffer)[rows.starts[0] : rows.ends[-1] + 1]
+                if len(parsed := self._read_csv(text, read)) == len(rows):
+                    return parsed
+        return None
+
+    def _read_csv(self, text: bytes | memoryview, read: set[str]) -> pa.Table:
         names = list(map(str, range(len(self._names))))
         types = dict.fromkeys(read, pa.large_binary())
         return arrow_csv.read_csv(
-            pa.py_buffer(rows + b"\n"),
-            arrow_csv.ReadOptions(use_threads=False, block_size=len(rows) + 2, column_names=names),
+            pa.py_buffer(text),
+            arrow_csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
             arrow_csv.ParseOptions(delimiter=self._mark),
             arrow_csv.ConvertOptions(column_types=types, include_columns=list(read)),
         )
 
-    def _cut(self, data: bytes, final: bool) -> tuple[list[bytes], Ints, bytes]:
-        *lines, rest = data.split(b"\n")
-        ready = self._join_quoted(lines, final) if b'"' in data else len(lines)
-        if self._heading in lines:  # Files that were joined end to end have the header again.
-            lines[:ready] = (b"" if line == self._heading else line for line in lines[:ready])
-        rows, numbers = without_blanks(lines[:ready], f' \t"{self._mark}'.encode())
-        if rows and _TOTAL.fullmatch(rows[-1].decode(errors="replace")):
-            # It is a record only if others follow it.
-            rows, numbers, ready = rows[:-1], numbers[:-1], numbers[-2]
-        return rows, numbers, b"\n".join([*lines[ready:], rest])
+    def _cut(self, data: bytes, final: bool) -> Cut:
+        lines = lines_in(data)
+        ends, ready = self._join_quoted(lines, final) if b'"' in data else (lines.ends, len(lines))
+        rows = Texts(data, lines.starts[:ready], ends[:ready])
+        is_row = has_more_than(rows, f' \t"{self._mark}'.encode())
+        # Files that were joined end to end have the header again.
+        is_row[_equal_to(rows, self._heading)] = False
+        (numbers,) = is_row.nonzero()
+        if len(numbers) and _TOTAL.fullmatch(rows.raw_at(numbers[-1]).decode(errors="replace")):
+            # A row of totals is a record only if others follow it.
+            numbers, ready = numbers[:-1], numbers.item(-1)
+        used = lines.ends.item(ready - 1) + 1 if ready else 0
+        return Cut(rows.take(numbers), numbers, used, ready)
 
-    def _join_quoted(self, lines: list[bytes], final: bool) -> int:
+    def _join_quoted(self, lines: Texts, final: bool) -> tuple[Ints, int]:
         """A line that leaves a quote open takes in those after it, if they make a whole row.
 
-        Those lines are left blank. Give the number of lines that need not wait for more.
+        Give the lines' ends, with those that were taken in made empty, and the number of lines
+        that need not wait for more.
         """
-        open_quote = _matching(Texts.of_bytes(lines), f'(?:^|[{self._mark}])"(?:[^"]|"")*$')
-        for first in compress(range(len(lines)), open_quote.tolist()):
-            if not lines[first]:
+        ends = lines.ends.copy()
+        open_quote = _matching(lines, f'(?:^|[{self._mark}])"(?:[^"]|"")*$')
+        for first in np.flatnonzero(open_quote).tolist():
+            if ends[first] == lines.starts[first]:
                 continue
-            reach = lines[first : first + MAX_ROW_LINES]
-            texts = (line.decode("latin-1") for line in reach)
+            reach = range(first, min(first + MAX_ROW_LINES, len(lines)))
+            texts = (lines.raw_at(line).decode("latin-1") for line in reach)
             reader = csv.reader(texts, delimiter=self._mark, strict=True)
             with suppress(csv.Error):
                 if len(next(reader)) == len(self._names):
-                    size = reader.line_num
-                    lines[first : first + size] = b"\n".join(reach[:size]), *[b""] * (size - 1)
+                    after = first + reader.line_num
+                    ends[first:after] = lines.ends[after - 1], *lines.starts[first + 1 : after]
                 continue
             unfinished = not final and first + reader.line_num == len(lines)
-            if unfinished and sum(map(len, reach)) < MAX_RECORD_BYTES:
-                return first
-        return len(lines)
+            if unfinished and lines.ends[-1] - lines.starts[first] < MAX_RECORD_BYTES:
+                return ends, first
+        return ends, len(lines)
 
 
 def _matching(rows: Texts, pattern: str) -> Bools:
     matches = pc.match_substring_regex(to_arrow(rows), pattern)
     return to_numpy(matches.cast(pa.uint8()), "?", False)
+
+
+def _equal_to(rows: Texts, text: bytes) -> list[int]:
+    alike = (rows.lengths == len(text)) & (rows.octets[rows.starts] == text[0])
+    return [at for at in np.flatnonzero(alike).tolist() if rows.raw_at(at) == text]

@@ -76,14 +76,15 @@ def is_envelope(record: dict[str, Any]) -> bool:
 def from_envelopes(chunk: Chunk) -> Unwrapped:
     # kcat copies bytes above 127 into its strings, UTF-8 or not. Latin-1 gives them back as they
     # were. A line of ASCII may be from a tool that escapes such characters instead.
-    codecs = ["utf-8" if line.isascii() else "latin-1" for line in chunk.records]
+    lines = chunk.records.raw()
+    codecs = ["utf-8" if line.isascii() else "latin-1" for line in lines]
     broken = []
 
     def stand_in(at: int, error: Exception) -> Envelope:
         broken.append(at)
-        return Envelope(0, chunk.row.item(at), payload_base64=chunk.records[at])
+        return Envelope(0, chunk.row.item(at), payload_base64=lines[at])
 
-    found = each(map(_ENVELOPE.decode, map(bytes.decode, chunk.records, codecs)), stand_in)
+    found = each(map(_ENVELOPE.decode, map(bytes.decode, lines, codecs)), stand_in)
     values = [
         it.payload_base64 or _content(it.value if it.payload is None else it.payload, codec)
         for it, codec in zip(found, codecs, strict=True)
@@ -101,7 +102,7 @@ def from_envelopes(chunk: Chunk) -> Unwrapped:
 
 def from_console(chunk: Chunk) -> Unwrapped:
     heads, _, values = zip(
-        *(it.rstrip(b" \r").rpartition(b"\t") for it in chunk.records), strict=True
+        *(it.rstrip(b" \r").rpartition(b"\t") for it in chunk.records.raw()), strict=True
     )
     ts, partition, offset, keys = zip(
         *_CONSOLE_HEAD.findall(b"\t\n".join([*heads, b""])), strict=True

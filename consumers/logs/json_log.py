@@ -8,15 +8,11 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-import numpy as np
-
-from stream_gmm.columns.arrays import Ints
 from stream_gmm.decoding.deserializer import tabulate
 from stream_gmm.decoding.fields import Fields
 from stream_gmm.decoding.json_records import JSON
-from stream_gmm.decoding.reasons import MAX_RECORD_BYTES, RejectReason
-from stream_gmm.decoding.records import TOO_LARGE, Table
-from stream_gmm.errors import StreamGMMError
+from stream_gmm.decoding.reasons import RejectReason
+from stream_gmm.decoding.records import Table
 from stream_gmm.events.paths import KEY, TIMESTAMP
 from stream_gmm.settings.schemas import SchemaSettings
 
@@ -24,6 +20,7 @@ from ..schemas import registry_for, topic_deserializer
 from ..schemas.recorded import RecordedSchemas
 from .envelopes import Unwrapped, from_console, from_envelopes, is_envelope
 from .frames import Chunk, Pick, chunks, cut_lines
+from .spread_json import cut_values
 
 _NO_ENVELOPE = RejectReason.MALFORMED, "the record is not a whole Kafka record"
 
@@ -42,9 +39,6 @@ _CONSOLE = re.compile(
 )
 # The first line may be torn, as `tail -c` leaves it.
 _OBJECT = re.compile(rb'(?m)\A\W*\{|^\{\s*".*\}\s*$')
-_VALUE_START = re.compile(r"[^\s,\[\]\xef\xbb\xbf]")
-_NEXT_OBJECT = re.compile(r"(?<!: )(?<!:)\{")
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
 def looks_like_json(head: bytes) -> bool:
@@ -63,7 +57,7 @@ class JsonLog:
         schemas: SchemaSettings | None = None,
     ) -> None:
         spread = _SPREAD.match(head)
-        found = chunks(name, blocks, _cut_values if spread else cut_lines, row)
+        found = chunks(name, blocks, cut_values if spread else cut_lines, row)
         self._first = list(islice(found, 1))
         self._chunks = chain(self._first, found)
         self.is_dump = bool(not spread and _CONSOLE.match(head))
@@ -77,7 +71,7 @@ class JsonLog:
     def names(self) -> list[str]:
         """The paths of the values in the first events."""
         if not self.is_dump:
-            return JSON.paths([record for chunk in self._first for record in chunk.records])
+            return JSON.paths(self._first_records())
         values = [
             it or b"" for chunk in self._first for it in self._unwrapped(chunk).records.values
         ]
@@ -100,31 +94,11 @@ class JsonLog:
         self._recorded.kept.update(unwrapped.schemas)
         return unwrapped
 
+    def _first_records(self, most: int | None = None) -> list[bytes]:
+        return [it for chunk in self._first for it in chunk.records.take(slice(most)).raw()]
+
     def _first_objects(self) -> Iterator[dict[str, Any]]:
-        for record in (record for chunk in self._first for record in chunk.records[:5]):
+        for record in self._first_records(5):
             with suppress(ValueError, RecursionError):
                 if isinstance(event := json.loads(record.decode(errors="replace")), dict):
                     yield event
-
-
-def _cut_values(data: bytes, final: bool) -> tuple[list[bytes], Ints, bytes]:
-    """Each JSON value is a record, in a list or not, however many lines it takes."""
-    text, starts, values, end = data.decode("latin-1"), [], [], 0  # A character for each byte.
-    while found := _VALUE_START.search(text, end):
-        start = found.start()
-        try:
-            end = _DECODER.raw_decode(text, start)[1]
-        except (ValueError, RecursionError) as error:
-            if not final and len(text) - start <= MAX_RECORD_BYTES:
-                break  # It may only be unfinished.
-            # A torn value ends where the next object begins.
-            broke = max(getattr(error, "pos", 0), start + 1)
-            after = _NEXT_OBJECT.search(text, text.find("\n{", start, broke) + 1 or broke)
-            end = after.start() if after else len(text)
-            if end - start > MAX_RECORD_BYTES and not (after or final):
-                advice = "Write each event on its own line."
-                raise StreamGMMError(f"{TOO_LARGE[1]}, or never ends. {advice}") from None
-        starts.append(start)
-        values.append(data[start:end])
-    breaks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-    return values, breaks.searchsorted([*starts, end]), data[end:]

@@ -1,8 +1,7 @@
 """A column of text that costs no Python object for each event."""
 
 from collections.abc import Iterator, Sequence, Sized
-from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -15,17 +14,17 @@ from .index import KeyIndex, first_places
 Octets: TypeAlias = NDArray[np.uint8]
 
 
-@dataclass(frozen=True, eq=False)
 class Texts:
-    """Spans of one UTF-8 buffer. The empty text stands for an absent value.
+    """Spans of one UTF-8 buffer, never changed once made. An absent value is the empty text.
 
     >>> list(Texts.of(["DE", "", "日本"]).take(np.array([2, 0])))
     ['日本', 'DE']
     """
 
-    buffer: bytes
-    starts: Ints
-    ends: Ints
+    __slots__ = ("_keys", "buffer", "ends", "starts")
+
+    def __init__(self, buffer: bytes, starts: Ints, ends: Ints, keys: Keys | None = None) -> None:
+        self.buffer, self.starts, self.ends, self._keys = buffer, starts, ends, keys
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
@@ -44,10 +43,11 @@ class Texts:
         ends = lengths.cumsum()
         return cls(buffer, ends - lengths, ends)
 
-    @classmethod
-    def absent(cls, size: int) -> Self:
+    @staticmethod
+    @lru_cache(maxsize=4)
+    def absent(size: int) -> "Texts":
         zeros = np.zeros(size, np.int64)
-        return cls(b"", zeros, zeros)
+        return Texts(b"", zeros, zeros, np.zeros(size, np.uint64))
 
     @classmethod
     def join(cls, parts: Sequence["Texts"]) -> Self:
@@ -82,10 +82,10 @@ class Texts:
         return self.ends - self.starts
 
     def take(self, selection: Selection) -> "Texts":
-        taken = Texts(self.buffer, self.starts[selection], self.ends[selection])
-        if "keys" in vars(self) or len(self) < len(taken):
-            vars(taken)["keys"] = self.keys[selection]
-        return taken
+        starts, ends = self.starts[selection], self.ends[selection]
+        if self._keys is None and len(starts) <= len(self.starts):
+            return Texts(self.buffer, starts, ends)
+        return Texts(self.buffer, starts, ends, self.keys[selection])
 
     def put(self, rows: Ints, others: "Texts") -> "Texts":
         """A copy with other texts at these rows."""
@@ -97,12 +97,13 @@ class Texts:
         """The same texts, end to end in a buffer that holds nothing else."""
         if len(self) == 1 or (len(self) and (self.starts[1:] == self.ends[:-1]).all()):
             first = self.starts[0]
-            return Texts(self.buffer[first : self.ends[-1]], self.starts - first, self.ends - first)
+            buffer = self.buffer[first : self.ends[-1]]
+            return Texts(buffer, self.starts - first, self.ends - first, self._keys)
         lengths = self.lengths
         ends = lengths.cumsum()
         packed = np.empty(ends[-1] if len(ends) else 0, np.uint8)
-        _copy_spans(self.octets, np.ascontiguousarray(self.starts), lengths, packed)
-        return Texts(packed.tobytes(), ends - lengths, ends)
+        _copy_spans(self.buffer, np.ascontiguousarray(self.starts), lengths, packed)
+        return Texts(packed.tobytes(), ends - lengths, ends, self._keys)
 
     def distinct(self) -> tuple["Texts", Ints]:
         """The different texts in order of appearance, and each text's place among them."""
@@ -111,17 +112,19 @@ class Texts:
         codes = KeyIndex(len(self)).add(self.keys)
         return self.take(first_places(codes, 0)), codes
 
-    @cached_property
+    @property
     def keys(self) -> Keys:
         """A 64-bit hash of each text, the same in every process, and 0 for an absent one."""
-        keys = np.zeros(len(self), np.uint64)
-        starts, ends = np.ascontiguousarray(self.starts), np.ascontiguousarray(self.ends)
-        _hash_spans(self.octets, starts, ends, keys)
-        return keys
+        if self._keys is None:
+            keys = np.zeros(len(self.starts), np.uint64)
+            starts, ends = np.ascontiguousarray(self.starts), np.ascontiguousarray(self.ends)
+            _hash_spans(self.buffer, starts, ends, keys)
+            self._keys = keys
+        return self._keys
 
 
 @compiled
-def _hash_spans(buffer: Octets, starts: Ints, ends: Ints, keys: Keys) -> None:
+def _hash_spans(buffer: bytes, starts: Ints, ends: Ints, keys: Keys) -> None:
     """FNV-1a, then a mix that spreads it over all bits. Snapshots hold these: never change it."""
     for i in range(len(keys)):
         if starts[i] < ends[i]:
@@ -133,7 +136,7 @@ def _hash_spans(buffer: Octets, starts: Ints, ends: Ints, keys: Keys) -> None:
 
 
 @compiled
-def _copy_spans(buffer: Octets, starts: Ints, lengths: Ints, packed: Octets) -> None:
+def _copy_spans(buffer: bytes, starts: Ints, lengths: Ints, packed: Octets) -> None:
     # Unsigned positions spare Numba the check for a negative index, here and in other kernels.
     filled = np.uint64(0)
     for i in range(len(starts)):

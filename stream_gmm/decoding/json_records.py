@@ -5,23 +5,28 @@ numbers or refuse a whole batch for one record.
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
-from itertools import chain
-from typing import Any
+from functools import lru_cache, partial
+from itertools import chain, islice
+from typing import Any, TypeAlias
 
 import msgspec
 import numpy as np
 
 from ..columns.arrays import Ints
 from ..columns.compiled import compiled
-from ..columns.texts import Octets, Texts
+from ..columns.texts import Texts
 from .deserializer import each
 from .fields import Fields, paths_in
+from .lines import one_by_one, places_of
 from .reasons import MAX_RECORD_BYTES, RejectReason
 from .records import EMPTY, LIST, OBJECT, TOO_LARGE, Cells, Fault, first_present
 
+Values: TypeAlias = Sequence[bytes] | Texts
+
+_AT_A_TIME = 128
+"""The objects that msgspec makes for so many records stay in the processor's cache."""
 _MALFORMED = RejectReason.MALFORMED, "the record is not one whole JSON object"
 _TOO_DEEP = RejectReason.TOO_LARGE, "the record nests too deep"
 _BOM = b"\xef\xbb\xbf"
@@ -36,7 +41,7 @@ _list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 class JsonDeserializer:
-    def deserialize(self, values: Sequence[bytes], fields: Fields) -> Cells:
+    def deserialize(self, values: Values, fields: Fields) -> Cells:
         return fields.read(JsonRecords(values, fields.outer))
 
     def paths(self, values: Sequence[bytes]) -> list[str]:
@@ -51,28 +56,28 @@ JSON = JsonDeserializer()
 class JsonRecords:
     """One level of some records. An object or a list inside them is read when it is asked for."""
 
-    def __init__(self, values: Sequence[bytes], paths: tuple[str, ...]) -> None:
-        self._values, self._level = values, _level(paths)
+    def __init__(self, values: Values, paths: tuple[str, ...]) -> None:
+        self._values, self._level, self._size = values, _level(paths), len(values)
         self._inner: dict[str, JsonRecords] = {}
         self.faults: dict[int, Fault] = {}
-        if max(map(len, values), default=0) > MAX_RECORD_BYTES:
-            values = [value if len(value) <= MAX_RECORD_BYTES else b"" for value in values]
-        self._buffer = _join([b"", *each(self._level.rows(values), self._recover), b""])
-        self._octets = np.frombuffer(self._buffer, np.uint8)
-        self._spans = np.empty((len(self._level.places), 2, len(values)), np.int64)
-        self._filled = _locate(self._octets, (self._octets == 0).nonzero()[0], self._spans).tolist()
-        self._escapes = _BACKSLASH in self._buffer
-        self._absent = Texts.absent(len(values))
+        self._buffer = buffer = self._wanted_values()
+        spans = np.empty((2 * len(self._level.keys), self._size), np.int64)
+        filled, absent = _locate(buffer, spans).tolist(), Texts.absent(self._size)
+        self._written = {
+            key: Texts(buffer, spans[2 * at], spans[2 * at + 1]) if filled[at] else absent
+            for at, key in enumerate(self._level.keys)
+        }
+        self._backslashes = places_of(buffer, _BACKSLASH) if _BACKSLASH in buffer else None
 
     def __len__(self) -> int:
-        return len(self._values)
+        return self._size
 
     def column(self, path: str) -> Texts:
-        cells = self._written(path)
-        if self._escapes and cells.buffer:
-            cells = self._unescaped(cells)
+        cells = self._written[path]
+        if self._backslashes is not None and cells.buffer:
+            cells = _unescaped(cells, self._backslashes)
         for key, rest in self._level.splits[path]:
-            if self._filled[self._level.places[key]]:
+            if self._written[key].buffer:
                 cells = first_present(cells, self._objects(key).column(rest))
         return cells
 
@@ -82,43 +87,34 @@ class JsonRecords:
         parents = np.repeat(np.arange(len(self)), list(map(len, lists)))
         return JsonRecords(list(chain.from_iterable(lists)), wanted), parents
 
-    def _written(self, key: str) -> Texts:
-        if not self._filled[place := self._level.places[key]]:
-            return self._absent
-        return Texts(self._buffer, self._spans[place, 0], self._spans[place, 1])
-
     def _objects(self, key: str) -> "JsonRecords":
         if key not in self._inner:
-            objects = _nested(self._written(key), OBJECT, b"{}")
+            objects = _nested(self._written[key], OBJECT, b"{}")
             self._inner[key] = JsonRecords(objects, self._level.inside[key])
         return self._inner[key]
 
-    @cached_property
-    def _backslashes(self) -> Ints:
-        return np.flatnonzero(self._octets == _BACKSLASH)
+    def _wanted_values(self) -> bytes:
+        """Each record's value at each key, as it is written, with a zero byte on either side."""
+        values, pieces, found = _small_enough(self._values), [b""], list[bytes]()
+        for start in range(0, self._size, _AT_A_TIME):
+            rows = self._level.rows(islice(values, _AT_A_TIME))
+            each(map(found.extend, rows), partial(self._recover, found, start))
+            pieces.append(_join(found))
+            found.clear()
+        return _join([*pieces, b""])
 
-    def _unescaped(self, cells: Texts) -> Texts:
-        before, by_end = self._backslashes.searchsorted([cells.starts, cells.ends])
-        (rows,) = ((before < by_end) & (self._octets[cells.starts] != 0)).nonzero()  # Not nested.
-        if not len(rows):
-            return cells
-        quoted, codes = Texts(cells.buffer, cells.starts[rows] - 1, cells.ends[rows] + 1).distinct()
-        # What stands for no text is made not to be UTF-8, which the rules for values refuse.
-        meanings = map(str.encode, map(_string, raw := quoted.raw()))
-        texts = each(meanings, lambda index, _: raw[index][1:-1] + b"\xff")
-        return cells.packed().put(rows, Texts.of_bytes(texts).take(codes))
-
-    def _recover(self, index: int, error: Exception) -> bytes:
-        value = bytes(self._values[index])
+    def _recover(self, found: list[bytes], start: int, place: int, error: Exception) -> None:
+        """Add to `found` the values of a record that msgspec refused, or note its fault."""
+        values, index = self._values, start + place
+        value = values.raw_at(index) if isinstance(values, Texts) else bytes(values[index])
+        members = None
         if len(value) > MAX_RECORD_BYTES:
             self.faults[index] = TOO_LARGE
         elif isinstance(error, RecursionError):
             self.faults[index] = _TOO_DEEP
-        elif (members := _by_python(value, dict)) is not None:
-            return _join([members.get(key, b"") for key in self._level.places])
-        else:
+        elif (members := _by_python(value, dict)) is None:
             self.faults[index] = _MALFORMED if value.removeprefix(_BOM).strip() else EMPTY
-        return b"\0" * (len(self._level.places) - 1)
+        found += [members.get(key, b"") if members else b"" for key in self._level.keys]
 
 
 class _Level:
@@ -132,29 +128,51 @@ class _Level:
         self.inside: dict[str, tuple[str, ...]] = {}
         for key, rest in chain.from_iterable(self.splits.values()):
             self.inside[key] = (*self.inside.get(key, ()), rest)
-        keys = dict.fromkeys([*paths, *self.inside] or [""])
-        self.places = {key: place for place, key in enumerate(keys)}
-        self.rows = _row_reader(list(keys))
+        self.keys = list(dict.fromkeys([*paths, *self.inside] or [""]))
+        self.rows = _row_reader(self.keys)
 
 
 _level = lru_cache(maxsize=256)(_Level)
 
 
-def _row_reader(keys: list[str]) -> Callable[[Sequence[bytes]], Iterator[bytes]]:
-    """Each record's values at these keys, joined while they are still in the cache."""
+def _row_reader(keys: list[str]) -> Callable[[Iterable[bytes]], Iterator[Sequence[bytes]]]:
+    """A function that gives each record's values at these keys."""
     if any(json.dumps(key, ensure_ascii=False) != f'"{key}"' for key in keys):
         # A struct's field cannot have a name that needs escapes.
         members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
-        def row(value: bytes) -> bytes:
+        def row(value: bytes) -> list[Any]:
             found = members(value)
-            return _join([found.get(key, b"") for key in keys])
+            return [found.get(key, b"") for key in keys]
 
         return partial(map, row)
     names = {f"field{place}": key for place, key in enumerate(keys)}
     wanted = [(name, msgspec.Raw, b"") for name in names]
     decode = msgspec.json.Decoder(msgspec.defstruct("Row", wanted, rename=names, gc=False)).decode
-    return lambda values: map(_join, map(msgspec.structs.astuple, map(decode, values)))
+    return lambda values: map(msgspec.structs.astuple, map(decode, values))
+
+
+def _small_enough(values: Values) -> Iterator[bytes]:
+    """Each record, with an empty one in place of any that is too large."""
+    if isinstance(values, Texts):
+        if values.lengths.max(initial=0) <= MAX_RECORD_BYTES:
+            return one_by_one(values)
+        values = values.raw()
+    if values and max(map(len, values)) > MAX_RECORD_BYTES:
+        return (value if len(value) <= MAX_RECORD_BYTES else b"" for value in values)
+    return iter(values)
+
+
+def _unescaped(cells: Texts, backslashes: Ints) -> Texts:
+    before, by_end = backslashes.searchsorted([cells.starts, cells.ends])
+    (rows,) = ((before < by_end) & (cells.octets[cells.starts] != 0)).nonzero()  # Not nested.
+    if not len(rows):
+        return cells
+    quoted, codes = Texts(cells.buffer, cells.starts[rows] - 1, cells.ends[rows] + 1).distinct()
+    # A string that cannot be decoded gets a byte that is not UTF-8, so that it is refused later.
+    meanings = map(str.encode, map(_string, raw := quoted.raw()))
+    texts = each(meanings, lambda index, _: raw[index][1:-1] + b"\xff")
+    return cells.packed().put(rows, Texts.of_bytes(texts).take(codes))
 
 
 def _by_python(text: bytes, kind: type) -> Any:
@@ -182,10 +200,13 @@ def _nested(cells: Texts, mark: bytes, otherwise: bytes) -> list[bytes]:
 
 
 @compiled
-def _locate(data: Octets, zeros: Ints, spans: Ints) -> Ints:
-    """Fill in where each value is, less its quotes. Count, for each key, the values there are."""
-    keys, _, records = spans.shape
-    filled = np.zeros(keys, np.int64)
+def _locate(data: bytes, spans: Ints) -> Ints:
+    """Fill in where each value is, less its quotes. Count, for each key, the values there are.
+
+    `spans` has a column for each record, and two rows for each key: its starts and its ends.
+    """
+    keys, records = len(spans) // 2, spans.shape[1]
+    zeros, filled = places_of(data, 0), np.zeros(keys, np.int64)
     for record in range(records):
         for key in range(keys):
             start, end = zeros[record * keys + key] + 1, zeros[record * keys + key + 1]
@@ -195,6 +216,6 @@ def _locate(data: Octets, zeros: Ints, spans: Ints) -> Ints:
                 end = start
             elif data[start] == _BRACE or data[start] == _BRACKET:
                 start -= 1  # The zero before it is the mark of a nested value.
-            spans[key, 0, record], spans[key, 1, record] = start, end
+            spans[2 * key, record], spans[2 * key + 1, record] = start, end
             filled[key] += start < end
     return filled

@@ -10,7 +10,7 @@ from ..events.exchange_rates import MINOR_UNITS, is_real
 from ..events.paths import alternatives
 from ..settings import Settings
 from .currency_symbols import currency_of
-from .numbers import are_plain, symbol_in
+from .numbers import plain_numbers, symbol_in
 from .reasons import MAX_AMOUNT, RejectReason
 from .records import Table, as_texts, first_present
 from .rejections import Rejections
@@ -60,9 +60,8 @@ class MoneyReader:
             rejections.reject(_unreadable(names), path, RejectReason.BAD_CURRENCY, complaint)
         if not amount or not isinstance(cells := table.column(amount), Texts):
             return names
-        if np.count_nonzero(names.lengths) == len(names) or (plain := are_plain(cells)).all():
+        if np.count_nonzero(names.keys) == len(names) or not len(rows := plain_numbers(cells)[1]):
             return names
-        rows = np.flatnonzero(~plain)
         written = Texts.absent(len(table)).put(rows, texts_by(self._currency_in, cells.take(rows)))
         names = first_present(names, written)
         complaint = "whose symbol several currencies have: set currencies.default"

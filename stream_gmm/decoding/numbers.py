@@ -10,16 +10,17 @@ import numpy as np
 
 from ..columns.arrays import Bools, Floats, Ints
 from ..columns.compiled import compiled
-from ..columns.texts import Octets, Texts
-from .arrow import cast_to_floats
+from ..columns.texts import Texts
 from .currency_symbols import marks_thousands, meanings
 from .records import Column, as_texts
-from .spellings import FEW, floats_by
+from .spellings import floats_by
 
 AMBIGUOUS = math.inf
 """What a rule gives for a cell that can be read in two ways. For no number at all, it gives NaN."""
 
 _LONGEST = 80
+_WORTH_ARROW = 100
+"""For fewer numbers than this, Python is quicker than a call to Arrow."""
 _ZERO, _NINE, _MINUS, _POINT = b"09-."
 _ZEROES = bytes.maketrans(b"123456789", b"000000000")
 _WIDE = 0xBC
@@ -82,11 +83,11 @@ def numbers(column: Column, decimal_mark: str = "auto", localised: bool = False)
     def rule(cell: bytes) -> float:
         return number(cell, decimal_mark, points_group)
 
-    if len(cells) <= FEW or points_group:
+    if points_group:
         return Numbers.of(floats_by(rule, cells))
-    values = plain_numbers(cells)
-    (others,) = np.isnan(values).nonzero()
-    values[others] = floats_by(rule, cells.take(others))
+    values, others = plain_numbers(cells)
+    if len(others):
+        values[others] = floats_by(rule, cells.take(others))
     return Numbers.of(values)
 
 
@@ -108,18 +109,25 @@ def symbol_in(cell: bytes) -> str:
     return found.symbol if found else ""
 
 
-def are_plain(cells: Texts) -> Bools:
-    """Which cells have only digits, a minus and a point, as -4.99 has."""
-    return _are_plain(cells.octets, cells.starts, cells.ends)
+def plain_numbers(cells: Texts) -> tuple[Floats, Ints]:
+    """Read the cells that have only digits, a minus and a point, as -4.99 has.
+
+    The others are NaN. Also give the rows of those others that are not empty.
+    """
+    values = np.empty(len(cells.starts))
+    others, long = _read_short(cells.buffer, cells.starts, cells.ends, values)
+    if long:
+        rows = np.isinf(values)
+        values[rows] = _read_long(cells.take(rows))
+    return values, others
 
 
-def plain_numbers(cells: Texts) -> Floats:
-    """A shortcut through Arrow, which refuses a whole column for one cell. Others give NaN."""
-    plain = are_plain(cells)
-    values = np.full(len(cells), np.nan)
-    if plain.any():
-        values[plain] = cast_to_floats(cells.take(plain))
-    return values
+def _read_long(cells: Texts) -> Floats:
+    if len(cells) < _WORTH_ARROW:
+        return floats_by(float, cells)
+    from .arrow import cast_to_floats
+
+    return cast_to_floats(cells)
 
 
 def marks_shown(cells: Texts) -> Counter[str]:
@@ -160,14 +168,32 @@ def _format_of(shape: bytes) -> _Format | None:
 
 
 @compiled
-def _are_plain(data: Octets, starts: Ints, ends: Ints) -> Bools:
-    plain = np.zeros(len(starts), np.bool_)
-    for cell in range(len(starts)):
-        start, end, digits, points = starts[cell], ends[cell], 0, 0
-        if 0 < end - start <= _LONGEST:
-            for at in range(np.uint64(start), np.uint64(end)):
-                digits += _ZERO <= data[at] <= _NINE
-                points += data[at] == _POINT
-            others = end - start - digits - points - (data[start] == _MINUS)
-            plain[cell] = digits > 0 and points < 2 and others == 0
-    return plain
+def _read_short(data: bytes, starts: Ints, ends: Ints, values: Floats) -> tuple[Ints, int]:
+    """Fill in the plain numbers whose digits a float holds exactly, so one division rounds right.
+
+    Longer ones are infinite. Give the rows that have something else, and the count of long ones.
+    """
+    others, count, long = np.empty(len(starts), np.int64), 0, 0
+    for row in range(len(starts)):
+        start, end = starts[row], ends[row]
+        negative = start < end and data[start] == _MINUS
+        at, whole, scale, digits, point = start + negative, 0.0, 1.0, 0, False
+        while at < end and end - start <= _LONGEST:
+            byte = data[np.uint64(at)]
+            if _ZERO <= byte <= _NINE:
+                whole, digits = 10 * whole + (byte - _ZERO), digits + 1
+                scale *= 10 if point else 1
+            elif byte == _POINT and not point:
+                point = True
+            else:
+                break
+            at += 1
+        if at < end or not digits:
+            values[row], others[count] = np.nan, row
+            count += start < end
+        elif whole >= 2.0**53 or scale > 1e22:
+            values[row] = np.inf
+            long += 1
+        else:
+            values[row] = -whole / scale if negative else whole / scale
+    return others[:count], long

@@ -7,9 +7,7 @@ import numpy as np
 
 from ..columns.arrays import Floats
 from ..columns.texts import Texts
-
-FEW = 16
-"""Up to this many cells, a rule is quicker than setting up any shortcut for it."""
+from .reasons import MAX_TEXT_BYTES
 
 
 def floats_by(rule: Callable[[bytes], float], cells: Texts) -> Floats:
@@ -23,12 +21,13 @@ def texts_by(rule: Callable[[bytes], str], cells: Texts) -> Texts:
     """The rule must leave an empty cell empty."""
     if not cells.buffer:
         return cells
-    if len(cells) == 1:
-        return _alone(rule(cells.raw_at(0)))
+    if len(cells.starts) == 1 and len(cell := cells.raw_at(0)) <= MAX_TEXT_BYTES:
+        return _alone(rule, cell)
     spellings, codes = cells.distinct()
     return Texts.of(list(map(rule, spellings.raw()))).take(codes)
 
 
 @lru_cache(maxsize=1024)
-def _alone(text: str) -> Texts:
-    return Texts.of([text])
+def _alone(rule: Callable[[bytes], str], cell: bytes) -> Texts:
+    """Events that come one at a time repeat the same few types and countries."""
+    return Texts.of([rule(cell)])

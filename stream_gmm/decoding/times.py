@@ -4,7 +4,7 @@ import math
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,19 +15,15 @@ from ..columns.texts import Octets, Texts
 from ..events.durations import HOUR, MINUTE
 from .numbers import AMBIGUOUS, Numbers, number, numbers, plain_numbers, symbol_in
 from .records import Column
-from .spellings import FEW, floats_by
+from .spellings import floats_by
 
 _MICROS = 1_000_000
 _EARLIEST, _LATEST = -62_135_596_800e6, 253_402_300_799.5e6
 """The years 1 to 9999, which Python's datetime can hold."""
 _LONGEST = 80
+_LONGEST_IN_FULL_WIDTH = 3 * _LONGEST
+"""In bytes. No longer cell is a time."""
 _ZERO, _FIVE, _NINE, _COLON, _PLUS, _MINUS, _POINT, _COMMA = b"059:+-.,"
-
-# An epoch's unit is the one that puts it before the year 5138.
-_UNIT_BOUNDS = np.array([1e11, 1e14, 1e17])
-_MICROS_IN_UNIT = np.array([1e6, 1e3, 1, 1e-3])
-# Digits alone, such as 20260301 or 202603011904, are an epoch unless they are a date of our era.
-_DATE_BOUNDS = np.outer([1, 1e4, 1e6], [19700101, 21030101]).ravel()
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _ZONES = {
@@ -59,22 +55,15 @@ def times(column: Column, date_order: str = "auto") -> Numbers:
     >>> times(cells).values.tolist()
     [86400.0, 86400.0, 86400.0, nan]
     """
-
-    def rule(cell: bytes) -> float:
-        return _moment(cell, date_order)
-
     if not isinstance(column, Texts):
         micros = _typed(column) if column.dtype.kind == "M" else _epochs(numbers(column).values)
-    elif len(column) <= FEW:
-        micros = floats_by(rule, column)
-    else:
-        micros = _epochs(plain := plain_numbers(column))
-        written = np.isnan(plain) | (_DATE_BOUNDS.searchsorted(plain, "right") % 2 == 1)
-        cells = column.take(written).packed()
-        octets = cells.octets.copy()
-        past_the_hour = _take_minutes(octets, cells.starts, cells.ends)
-        hours = Texts(octets.tobytes(), cells.starts, cells.ends)
-        micros[written] = floats_by(rule, hours) + past_the_hour
+        return Numbers.of(_seconds(micros))
+    micros, _ = plain_numbers(column)
+    # Cells of one hour differ only in their minutes and seconds, so each hour is read once.
+    text, spans, codes = _hours_of(column.buffer, column.starts, column.ends, micros)
+    if len(text):
+        hours = Texts(text.tobytes(), spans[:-1], spans[1:])
+        _add_hours(micros, floats_by(partial(_moment, date_order), hours), codes)
     return Numbers.of(_seconds(micros))
 
 
@@ -85,19 +74,20 @@ def _typed(stamps: Any) -> Any:
     return np.where(np.isnat(stamps), np.nan, micros)
 
 
-def _epochs(counts: Any) -> Any:
-    return np.rint(counts * _MICROS_IN_UNIT[_UNIT_BOUNDS.searchsorted(abs(counts), "right")])
+def _moment(date_order: str, cell: bytes) -> float:
+    """In microseconds. A date that starts with its year is the same in any order."""
+    return _read_moment(cell, "auto" if cell[:4].isdigit() else date_order)
 
 
-def _moment(cell: bytes, date_order: str) -> float:
-    """In microseconds."""
+@lru_cache(maxsize=1 << 14)
+def _read_moment(cell: bytes, date_order: str) -> float:
     text = cell[: _LONGEST + 1].decode(errors="replace").strip().lower()
     match = _WRITTEN.fullmatch(text) if len(cell) <= _LONGEST else None
     micros = _written(match, date_order) if match else math.nan
     if text.replace(".", "", 1).isdecimal():
-        micros = micros if _DATE_BOUNDS.searchsorted(float(text), "right") % 2 else math.nan
+        micros = micros if _could_be_a_date(float(text)) else math.nan
     if math.isnan(micros) and not symbol_in(cell):
-        return float(_epochs(number(cell, ",")))
+        return _epoch(number(cell, ","))
     return micros
 
 
@@ -140,30 +130,94 @@ def _midnight(date: str, date_order: str) -> float:
 
 
 @compiled
-def _seconds(micros: Floats) -> Floats:
-    held = ((micros >= _EARLIEST) & (micros <= _LATEST)) | (micros == AMBIGUOUS)
-    return np.where(held, micros / _MICROS, np.nan)
+def _could_be_a_date(count: float) -> bool:
+    """Digits alone, such as 20260301 or 202603011904, are an epoch unless they are of our era."""
+    first, last = 19700101.0, 21030101.0
+    return (
+        first <= count < last
+        or first * 1e4 <= count < last * 1e4
+        or (first * 1e6 <= count < last * 1e6)
+    )
 
 
 @compiled
-def _take_minutes(data: Octets, starts: Ints, ends: Ints) -> Ints:
-    """A shortcut: take out of each cell how far it is past the hour, so that few cells differ."""
-    micros = np.zeros(len(starts), np.int64)
-    for cell in range(len(starts)):
-        at, end, unit = starts[cell] + 3, ends[cell], MINUTE * _MICROS
-        while at < end and data[at] != _COLON:
-            at += 1
-        if at >= end or data[at - 2] in (_PLUS, _MINUS) or data[at - 3] in (_PLUS, _MINUS):
-            continue  # If there is a colon, it is the zone's.
-        while unit >= _MICROS and at + 2 < end and data[at] == _COLON:
-            if not (_ZERO <= data[at + 1] <= _FIVE and _ZERO <= data[at + 2] <= _NINE):
-                break
-            micros[cell] += (10 * (data[at + 1] & 15) + (data[at + 2] & 15)) * unit
-            data[at + 1] = data[at + 2] = _ZERO
-            at, unit = at + 3, unit // MINUTE
-        if unit < _MICROS and at < end and data[at] in (_POINT, _COMMA):
-            unit = _MICROS // 10
-            while (at := at + 1) < end and _ZERO <= data[at] <= _NINE:
-                micros[cell] += (data[at] & 15) * unit
-                data[at], unit = _ZERO, unit // 10
+def _epoch(count: float) -> float:
+    """In microseconds. An epoch's unit is the one that puts it before the year 5138."""
+    size = abs(count)
+    unit = 1e6 if size < 1e11 else 1e3 if size < 1e14 else 1.0 if size < 1e17 else 1e-3
+    return float(np.rint(count * unit))
+
+
+@compiled
+def _epochs(counts: Floats) -> Floats:
+    for row in range(len(counts)):
+        counts[row] = _epoch(counts[row])
+    return counts
+
+
+@compiled
+def _seconds(micros: Floats) -> Floats:
+    for row, count in enumerate(micros):
+        is_held = _EARLIEST <= count <= _LATEST or count == AMBIGUOUS
+        micros[row] = count / _MICROS if is_held else np.nan
+    return micros
+
+
+@compiled
+def _hours_of(data: bytes, starts: Ints, ends: Ints, micros: Floats) -> tuple[Octets, Ints, Ints]:
+    """Turn the plain numbers in `micros` into epochs, and split the other cells at their hour.
+
+    For those, `micros` gets the time past the hour. Give the text of the hours, with no hour twice
+    in a row; the bounds of each in that text; and each cell's hour, or -1 if it has none.
+    """
+    size = 0
+    for row in range(len(starts)):
+        size += min(ends[row] - starts[row], _LONGEST_IN_FULL_WIDTH + 1)
+    text, bounds = np.empty(size, np.uint8), np.zeros(len(starts) + 1, np.int64)
+    codes, hours = np.empty(len(starts), np.int64), 0
+    for row in range(len(starts)):
+        length = min(ends[row] - starts[row], _LONGEST_IN_FULL_WIDTH + 1)
+        if not length or not (math.isnan(micros[row]) or _could_be_a_date(micros[row])):
+            micros[row], codes[row] = _epoch(micros[row]), -1
+            continue
+        source, new, last = np.uint64(starts[row]), bounds[hours], bounds[max(hours - 1, 0)]
+        for at in range(np.uint64(length)):
+            text[np.uint64(new) + at] = data[source + at]
+        micros[row] = _take_minutes(text, new, new + length)
+        differs = new - last != length
+        for at in range(np.uint64(0 if differs else length)):
+            differs |= text[np.uint64(new) + at] != text[np.uint64(last) + at]
+        if differs:
+            hours += 1
+            bounds[hours] = new + length
+        codes[row] = hours - 1
+    return text[: bounds[hours]], bounds[: hours + 1], codes
+
+
+@compiled
+def _add_hours(micros: Floats, hours: Floats, codes: Ints) -> None:
+    for row, code in enumerate(codes):
+        if code >= 0:
+            micros[row] += hours[code]
+
+
+@compiled
+def _take_minutes(text: Octets, start: int, end: int) -> int:
+    """Give how many microseconds a time is past the hour, and write zeros over those digits."""
+    micros, at, unit = 0, start + 3, MINUTE * _MICROS
+    while at < end and text[at] != _COLON:
+        at += 1
+    if at >= end or text[at - 2] in (_PLUS, _MINUS) or text[at - 3] in (_PLUS, _MINUS):
+        return 0  # If there is a colon, it is the zone's.
+    while unit >= _MICROS and at + 2 < end and text[at] == _COLON:
+        if not (_ZERO <= text[at + 1] <= _FIVE and _ZERO <= text[at + 2] <= _NINE):
+            break
+        micros += (10 * (text[at + 1] & 15) + (text[at + 2] & 15)) * unit
+        text[at + 1] = text[at + 2] = _ZERO
+        at, unit = at + 3, unit // MINUTE
+    if unit < _MICROS and at < end and text[at] in (_POINT, _COMMA):
+        unit = _MICROS // 10
+        while (at := at + 1) < end and _ZERO <= text[at] <= _NINE:
+            micros += (text[at] & 15) * unit
+            text[at], unit = _ZERO, unit // 10
     return micros

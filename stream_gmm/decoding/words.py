@@ -7,7 +7,7 @@ import numpy as np
 
 from ..columns.arrays import Bools, Ints
 from ..columns.compiled import compiled
-from ..columns.texts import Octets, Texts
+from ..columns.texts import Texts
 from .reasons import MAX_TEXT_BYTES
 from .records import NESTED, Column, as_texts
 from .spellings import texts_by
@@ -108,13 +108,13 @@ def _currency(cell: bytes) -> str:
 
 def _where_doubtful(rule: Callable[[bytes], str], cells: Texts) -> Texts:
     """Ids are too many to go through a rule one by one, so only those that it could change do."""
-    if not (cells.buffer and len(rows := _doubtful(cells.octets, cells.starts, cells.ends))):
+    if not (cells.buffer and len(rows := _doubtful(cells.buffer, cells.starts, cells.ends))):
         return cells
     return cells.packed().put(rows, texts_by(rule, cells.take(rows)))
 
 
 @compiled
-def _doubtful(data: Octets, starts: Ints, ends: Ints) -> Ints:
+def _doubtful(data: bytes, starts: Ints, ends: Ints) -> Ints:
     rows, count = np.empty(len(starts), np.int64), 0
     for row in range(len(starts)):
         start, end, bits = starts[row], ends[row], 0

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from stream_gmm.columns.texts import Texts
 from stream_gmm.decoding.numbers import numbers
-from stream_gmm.decoding.spellings import FEW
 from stream_gmm.decoding.times import times
 from stream_gmm.decoding.words import ids, labels, tidy
 
@@ -18,7 +17,7 @@ quick = settings(max_examples=100, deadline=None, derandomize=True, database=Non
 
 def read(reader, text, *arguments):
     """Many cells take shortcuts that one cell does not, and must come to the same."""
-    one, many = (reader(Texts.of([text] * count), *arguments) for count in (1, FEW + 1))
+    one, many = (reader(Texts.of([text] * count), *arguments) for count in (1, 120))
     np.testing.assert_array_equal(many.values, one.values[0])
     np.testing.assert_array_equal(many.ambiguous, one.ambiguous[0])
     return one.values[0]
