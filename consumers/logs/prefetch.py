@@ -1,11 +1,16 @@
-"""Decodes in a second process, beside the engine. A thread would not do: decoding holds the GIL."""
+"""Decodes in a second process, beside the engine. A thread would not do: decoding holds the GIL.
+
+Batches cross in a few slots of shared memory, which costs a tenth of what a pipe does and lets the
+decoder work ahead. A pipe says which slot is full, and when one is free again.
+"""
 
 import os
 import pickle
 import signal
 import traceback
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from mmap import mmap
 from multiprocessing.connection import Connection, Pipe
 from typing import NoReturn
 
@@ -13,6 +18,8 @@ from stream_gmm.errors import StreamGMMError
 from stream_gmm.events.batch import Decoded
 
 _IDLE_SECONDS = 0.5
+_SLOTS, _SLOT_BYTES = 4, 32 << 20
+"""Only the part of a slot that is written takes memory."""
 
 
 def prefetched(batches: Generator[Decoded, None, None]) -> Iterator[Decoded]:
@@ -20,36 +27,61 @@ def prefetched(batches: Generator[Decoded, None, None]) -> Iterator[Decoded]:
 
     While the source is silent there are empty ones, so that sinks can show what came before.
     """
-    ours, theirs = Pipe()
+    (ours, theirs), slots = Pipe(), [mmap(-1, _SLOT_BYTES) for _ in range(_SLOTS)]
     if not (child := os.fork()):
         ours.close()
-        _send_all(batches, theirs)
+        _send_all(batches, theirs, slots)
     theirs.close()
     try:
-        while isinstance(batch := pickle.loads(ours.recv_bytes()), Decoded):
+        while isinstance(batch := _receive(ours, slots), Decoded):
             yield batch
             while not ours.poll(_IDLE_SECONDS):
                 yield Decoded(batch.events.take(slice(0)))
         if batch:
             raise batch
-    except EOFError:
-        raise StreamGMMError("the process that read the logs was stopped") from None
     finally:
         os.kill(child, signal.SIGTERM)
         os.waitpid(child, 0)
         ours.close()
 
 
-def _send_all(batches: Generator[Decoded, None, None], parent: Connection) -> NoReturn:
+def _receive(child: Connection, slots: list[mmap]) -> Decoded | Exception | None:
+    try:
+        message = child.recv()
+    except (EOFError, OSError):
+        return StreamGMMError("the process that read the logs was stopped")
+    found: Decoded | Exception | None
+    found = pickle.loads(slots[message]) if isinstance(message, int) else message
+    with suppress(ConnectionError):  # The child ends as soon as it has sent everything.
+        child.send("free")
+    return found
+
+
+def _send_all(
+    batches: Generator[Decoded, None, None], parent: Connection, slots: list[mmap]
+) -> NoReturn:
     """After the last batch comes None, or the error that ended them."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with closing(batches):
-            for batch in batches:
-                parent.send_bytes(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL))
+            for number, batch in enumerate(batches):
+                if number >= len(slots):
+                    parent.recv()
+                slot = number % len(slots)
+                parent.send(slot if _fits(batch, slots[slot]) else batch)
         parent.send(None)
     except Exception as error:
         error.add_note(traceback.format_exc())
         parent.send(error)
     finally:
         os._exit(0)
+
+
+def _fits(batch: Decoded, slot: mmap) -> bool:
+    """Write the batch into the slot, if there is room."""
+    slot.seek(0)
+    try:
+        pickle.dump(batch, slot, pickle.HIGHEST_PROTOCOL)
+    except ValueError:
+        return False
+    return True

@@ -65,6 +65,10 @@ class Texts:
     def __iter__(self) -> Iterator[str]:
         return map(bytes.decode, self.raw())
 
+    def __reduce__(self) -> tuple[type[Self], tuple[bytes, Ints, Ints, Keys]]:
+        """A pickle has the keys, so the process that decodes a log spares the engine that work."""
+        return type(self), (self.buffer, self.starts, self.ends, self.keys)
+
     def raw_at(self, index: int) -> bytes:
         return self.buffer[self.starts.item(index) : self.ends.item(index)]
 

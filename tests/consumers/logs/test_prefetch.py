@@ -38,3 +38,11 @@ def test_a_silent_source_gives_empty_batches_and_ends_with_its_reader():
 def test_a_killed_reader_is_not_taken_for_the_end_of_the_log():
     with pytest.raises(StreamGMMError, match="was stopped"):
         list(prefetched(then(lambda: os.kill(os.getpid(), signal.SIGKILL))))
+
+
+def test_batches_keep_their_order_whether_or_not_they_fit_a_slot(monkeypatch):
+    monkeypatch.setattr("stream_gmm.consumers.logs.prefetch._SLOT_BYTES", 20_000)
+    decoder = Decoder(Settings())
+    sent = [decoder.decode_objects([EVENT] * size) for size in [1, 500, 2, 3, 4, 600, 5] * 3]
+    received = [it for it in prefetched(batch for batch in sent) if it.read]
+    assert [contents(it.events) for it in received] == [contents(it.events) for it in sent]
