@@ -55,7 +55,7 @@ def cost(history, batches, clients):
         sinks = [stack.enter_context(Monitor(SETTINGS))] if clients else []
         pump(history, engine, sinks)
         for monitor in sinks:
-            monitor.watch(engine)
+            monitor.show(engine)
             clients(monitor, stack)
             time.sleep(1)  # Lets the first page be drawn, which also imports and compiles.
         seconds = cpu_seconds(lambda: pump(batches, engine, sinks), repeats=1)

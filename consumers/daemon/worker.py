@@ -151,7 +151,7 @@ class Worker:
             self._intake.position(self._assignment)
         self._model_sync.take_over(self._assignment)
         self._checkpointer.request()
-        self._monitor.watch(self._assignment.engine)
+        self._monitor.show(self._assignment.engine)
         self._status.rebalances += 1
         self._health.enter(WorkerState.READING)
 
@@ -179,7 +179,7 @@ class Worker:
         self._health.forget(Trouble.COMMITTING, Trouble.READING, Trouble.SCHEMAS)
         self._intake.stop()
         self._lag_monitor.follow({})
-        self._monitor.watch(None)
+        self._monitor.show(None)
         if self._is_sound(assignment):
             self._checkpointer.hand_over(lambda: assignment.snapshot(self._model_sync.keyed_for))
         self._model_sync.hand_over(assignment)

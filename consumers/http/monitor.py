@@ -74,7 +74,7 @@ class Monitor:
     def __exit__(self, *_: object) -> None:
         self._exits.close()
 
-    def watch(self, engine: Engine | None) -> None:
+    def show(self, engine: Engine | None) -> None:
         """Show this engine from now on, or none. Call it again after restoring into the same."""
         self._engine = engine
         self._refresh(restored=True)

@@ -77,7 +77,7 @@ def _live(settings: Settings, path: Path | None) -> None:
         db = opened.enter_context(replay_store(store, source))
         console = opened.enter_context(serving_console(store, settings.console))
         monitor = opened.enter_context(Monitor(settings, show_players=True))
-        monitor.watch(engine)
+        monitor.show(engine)
         sinks: list[Sink] = [monitor, LiveRecorder(db, engine, settings)]
         if path:
             sinks.append(opened.enter_context(report_file(path, engine, settings, source)))

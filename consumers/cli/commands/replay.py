@@ -98,7 +98,7 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
             from ...http import Monitor
 
             sinks.append(monitor := opened.enter_context(Monitor(settings)))
-            monitor.watch(engine)
+            monitor.show(engine)
             source = paced(source, arguments.speed, monitor.beat)
         pump(chain(schedule.follow(source) if schedule else source, [None]), engine, sinks)
 

@@ -27,7 +27,7 @@ def refresh_at_every_batch(monkeypatch):
 
 def score(monitor, events):
     engine = Engine(SETTINGS)
-    monitor.watch(engine)
+    monitor.show(engine)
     pump([Decoded(events)], engine, [monitor])
 
 
@@ -67,7 +67,7 @@ def test_a_daemon_in_trouble_is_healthy_but_not_ready():
         assert get(f"{monitor.url}/-/healthy") == (200, "healthy\n")
         assert get(f"{monitor.url}/-/ready") == (503, "not ready: cannot reach Kafka\n")
         assert metric(monitor, "ready") == 0
-        monitor.watch(Engine(SETTINGS))
+        monitor.show(Engine(SETTINGS))
         assert "Cannot reach Kafka" in get(monitor.url)[1]
 
         daemon.not_ready = ""
@@ -98,7 +98,7 @@ def test_a_worker_that_gave_up_its_partitions_keeps_its_counters_and_shows_no_pl
         score(monitor, make_events(300))
         assert metric(monitor, "players") == 300
 
-        monitor.watch(None)
+        monitor.show(None)
         assert not samples(get(f"{monitor.url}/metrics")[1], "players")
         assert metric(monitor, "events_total") == 300
         assert "Standing by" in get(monitor.url)[1]
@@ -135,7 +135,7 @@ def test_a_page_that_is_slow_to_draw_holds_up_neither_scoring_nor_other_requests
 
     monkeypatch.setattr(module, "render_sections", draw)
     with Monitor(SETTINGS) as monitor, ThreadPoolExecutor(1) as browser:
-        monitor.watch(Engine(SETTINGS))
+        monitor.show(Engine(SETTINGS))
         first = browser.submit(get, monitor.url)
         assert drawing.wait(60)
 
@@ -152,7 +152,7 @@ def test_stuck_clients_hold_no_thread_and_hold_up_nothing(monkeypatch):
     monkeypatch.setattr(module, "render_sections", lambda *_, **__: "x" * 200_000)
     silent, unfinished, never_reading = b"", b"GET /metrics HT", b"GET / HTTP/1.1\r\n\r\n" * 400
     with Monitor(SETTINGS) as monitor, ExitStack() as clients:
-        monitor.watch(Engine(SETTINGS))
+        monitor.show(Engine(SETTINGS))
         assert get(monitor.url)[0] == 200
         threads = threading.active_count()
         for request in [silent, unfinished, never_reading] * 20:

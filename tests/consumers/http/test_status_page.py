@@ -44,7 +44,7 @@ def monitor(daemon, monkeypatch):
 @pytest.fixture
 def feed(monitor):
     engine = Engine(SETTINGS)
-    monitor.watch(engine)
+    monitor.show(engine)
 
     def feed(size, **others):
         pump([Decoded(make_events(size), **others)], engine, [monitor])

@@ -73,7 +73,7 @@ def test_the_status_page_names_players_and_records_only_when_asked(browser, log,
     engine = Engine(settings)
     with Monitor(settings, show_players=show_players) as monitor:
         pump(read_logs([str(log)], settings), engine, [monitor])
-        monitor.watch(engine)
+        monitor.show(engine)
         page = visit(browser, f"{monitor.url}/", 340)
         assert page.locator("#incidents li").count() > 0
         assert (PLAYER in page.locator(".player").all_inner_texts()) == show_players
