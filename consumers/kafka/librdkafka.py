@@ -177,9 +177,12 @@ class Member:
             return _known(self._consumer.committed(places, REQUEST_SECONDS))
 
     def commit(self, offsets: Offsets) -> None:
+        """The library's own wait for a commit has no time limit, so we read the commit back."""
         places = [TopicPartition(self._topic, *each, client.SIGNATURE) for each in offsets.items()]
         with translated():
-            _known(self._consumer.commit(offsets=places, asynchronous=False))
+            self._consumer.commit(offsets=places, asynchronous=True)
+        if {p: each.offset for p, each in self.committed(offsets).items()} != offsets:
+            raise client.BrokerError("the group did not take the commit")
 
     def close(self) -> None:
         self._on_revoke = lambda: None
