@@ -3,9 +3,13 @@
 The holder of partition 0 leads. In each round it sends its model. The others reply with theirs,
 which is the last round's and what they have learned since, and then take up the leader's. The
 leader blends each reply in by its share of the events. A lone worker's model is never touched.
+
+A blend pairs the mixtures' components by position, which is right only for copies of one model.
+So each model carries the name of its origin, and a reply of another origin is not blended in.
 """
 
 import logging
+import secrets
 import time
 
 from stream_gmm.columns.arrays import State
@@ -29,6 +33,7 @@ class ModelSync:
         self.may_split = True
         """While it is false, the leader reads all partitions and the others stand by."""
         self._latest: State | None = None
+        self._origin = ""
         self._round_seconds = min(_ROUND_SECONDS, settings.snapshots.interval_seconds)
         self._led = 0.0
         self._reported = self._partition_changes = 0
@@ -46,6 +51,7 @@ class ModelSync:
 
     def take_over(self, assignment: Assignment) -> None:
         self._reported, self._partition_changes = 0, assignment.engine.partition_changes
+        self._origin = secrets.token_hex(8)
         self.listen(assignment)
 
     def listen(self, assignment: Assignment | None, *, to_end: bool = False) -> None:
@@ -97,6 +103,7 @@ class ModelSync:
             {
                 "role": role,
                 "model": assignment.engine.model() if assignment.engine.ready else None,
+                "origin": self._origin,
                 "revision": assignment.revision,
                 "events": assignment.events - self._reported,
                 "players": self.partitioning.sample(),
@@ -120,8 +127,9 @@ class ModelSync:
             # A blend keeps the leader's components, which an idle leader never brings up to date.
             if share > _NEARLY_ALL or not assignment.engine.ready:
                 self._adopt(note, assignment)
-            else:
+            elif note["origin"] == self._origin:
                 assignment.engine.merge(note["model"], share)
 
     def _adopt(self, note: State, assignment: Assignment) -> None:
         assignment.adopt(note["model"], note["revision"])
+        self._origin = note["origin"]
