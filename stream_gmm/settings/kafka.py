@@ -8,9 +8,11 @@ from pydantic import AfterValidator, Field, FilePath, SecretStr, field_validator
 
 from .section import Section
 
+_TOPIC_NAME = re.compile(r"[\w.-]{1,249}", re.ASCII)
+
 
 def _topic_name(name: str) -> str:
-    if not re.fullmatch(r"[\w.-]{1,249}", name, re.ASCII):
+    if not _TOPIC_NAME.fullmatch(name):
         raise ValueError("a topic's name is 1 to 249 letters, digits, dots, hyphens or underscores")
     return name
 
@@ -54,9 +56,10 @@ class KafkaSettings(Section):
     dead_letter_topic: TopicName = "player-transactions.rejected"
     """Where rejected records go."""
     incidents_topic: TopicName = "player-transactions.incidents"
-    """Where incidents go, as they open and change."""
+    """Where incidents go, as they open and change. If unset, it is named after the input topic."""
     feedback_topic: TopicName = "player-transactions.feedback"
-    """Where the console puts verdicts, and other systems put labels, for the workers to read."""
+    """Where the console puts verdicts, and other systems put labels, for the workers to read.
+    If unset, it is named after the input topic."""
     client: Literal["kafka-python", "librdkafka"] = "kafka-python"
     """The client library. librdkafka is several times faster, and needs the extra of that name."""
     timeout_seconds: int = Field(30, ge=1, le=120)
@@ -100,6 +103,15 @@ class KafkaSettings(Section):
     def link_topic(self) -> str:
         """Where they tell each other which accounts share what."""
         return self.model_topic.removesuffix("models") + "links"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_after_the_input_topic(cls, given: Any) -> Any:
+        """Otherwise two games on one cluster would share their incidents and verdicts."""
+        topic = given.get("topic") if isinstance(given, dict) else None
+        if not (isinstance(topic, str) and _TOPIC_NAME.fullmatch(topic)):
+            return given
+        return {f"{kind}_topic": f"{topic}.{kind}" for kind in ("incidents", "feedback")} | given
 
     @field_validator("bootstrap_servers")
     @classmethod

@@ -37,7 +37,6 @@ class Broker:
             "kafka__group": self.group,
             "kafka__alerts_topic": self.alerts,
             "kafka__dead_letter_topic": self.rejects,
-            "kafka__incidents_topic": f"{self.topic}.incidents",
             "kafka__feedback_topic": f"{self.topic}.feedback",
         }
 

@@ -36,3 +36,9 @@ def test_settings_that_cannot_work_are_refused_without_showing_a_secret(keys, na
     with pytest.raises(ValidationError, match=named) as refusal:
         KafkaSettings(**keys)
     assert "hunter2" not in str(refusal.value)
+
+
+def test_two_games_on_one_cluster_share_neither_incidents_nor_feedback():
+    one, other = KafkaSettings(topic="sales"), KafkaSettings(topic="gold", feedback_topic="labels")
+    assert (one.incidents_topic, one.feedback_topic) == ("sales.incidents", "sales.feedback")
+    assert (other.incidents_topic, other.feedback_topic) == ("gold.incidents", "labels")
