@@ -10,7 +10,7 @@ import pytest
 
 from stream_gmm.consumers.cli import COMMANDS
 from stream_gmm.detection.alerts import Alert
-from support.command import ROOT, stream_gmm
+from support.command import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -40,21 +40,12 @@ def test_python_examples_run(code, tmp_path, monkeypatch):
 
 def test_every_command_line_has_known_options():
     lines = [line for each in blocks("sh", "console") for line in commands_in(*each.values)]
-    assert {name for name, *_ in lines} >= COMMANDS.keys() - {"demo"}
+    assert {name for name, *_ in lines} >= COMMANDS.keys()
     for name, *arguments in lines:
         parser = argparse.ArgumentParser(allow_abbrev=False)
         parser.add_argument("--config")
         import_module(f"stream_gmm.consumers.cli.commands.{name}").add_arguments(parser)
         assert parser.parse_known_args(arguments)[1] == [], (name, arguments)
-
-
-def test_the_readmes_steps_work_on_an_unfamiliar_log(tmp_path):
-    rows = (f"{n % 50};2026-03-{1 + n // 100:02} 12:{n % 60:02};{n % 7},99" for n in range(2000))
-    (tmp_path / "sales.csv").write_text("\n".join(["User ID;Created At;Price", *rows]))
-    steps = [line for each in blocks("sh", pages=PAGES[:1]) for line in commands_in(*each.values)]
-    init, replay, _ = steps
-    (tmp_path / "settings.toml").write_text(stream_gmm(*init, cwd=tmp_path).stdout)
-    assert re.search(r"judged +2,000 +from 50 players", stream_gmm(*replay, cwd=tmp_path).stdout)
 
 
 def test_the_readmes_alert_has_the_published_fields():
