@@ -1,6 +1,7 @@
 """A hash index that numbers 64-bit keys in order of arrival."""
 
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ _CACHED = 2**15
 _CHEAP_BUCKETS = 2**20 - 1
 """So many take little memory, and are kept sparse. A larger index is up to half full."""
 
+Index: TypeAlias = tuple[NDArray[np.uint32], Keys, Ints]
+"""A `KeyIndex` as kernels take it: its buckets, its keys, and their number in an array of one."""
+
 
 class KeyIndex:
     """Up to `capacity` distinct keys, each at a row from 0 to `len(self) - 1`.
@@ -24,30 +28,39 @@ class KeyIndex:
     """
 
     def __init__(self, capacity: int) -> None:
-        self._keys = np.zeros(capacity, np.uint64)
-        self._size = 0
-        self._buckets = np.zeros(2, np.uint32)
+        self._buckets, self._keys = np.zeros(2, np.uint32), np.zeros(capacity, np.uint64)
+        self._size = np.zeros(1, np.int64)
 
     def __len__(self) -> int:
-        return self._size
+        return self._size.item()
 
     @property
     def keys(self) -> Keys:
-        return self._keys[: self._size]
+        return self._keys[: len(self)]
 
     def add(self, keys: Keys) -> Ints:
         """Give each key's row, adding new keys. Stop before the first that finds no room."""
-        if 2 * (self._size + len(keys)) > len(self._buckets):
-            self._make_room(min(self._size + len(keys), len(self._keys)))
         rows = np.empty(len(keys), np.int64)
-        done, self._size = _probe(self._buckets, self._keys, self._size, keys, True, rows)
+        done = probe(self.with_room_for(len(keys)), keys, True, rows)
         return rows if done == len(keys) else rows[:done]
 
     def find(self, keys: Keys) -> Ints:
         """Give each key's row, or `NOWHERE`."""
         rows = np.empty(len(keys), np.int64)
-        _probe(self._buckets, self._keys, self._size, keys, False, rows)
+        probe((self._buckets, self._keys, self._size), keys, False, rows)
         return rows
+
+    def with_room_for(self, count: int) -> Index:
+        """Buckets grow with use, so that a small index stays in the processor's cache."""
+        size = self._size.item() + count
+        if 2 * size > len(self._buckets) < 2 * len(self._keys):
+            size = min(size, len(self._keys))
+            sparse = min(8 * size, 3 * len(self._keys), _CHEAP_BUCKETS)
+            self._buckets = np.zeros(1 << max(2 * size - 1, sparse).bit_length(), np.uint32)
+            if len(known := self.keys):
+                self._size[0] = 0
+                self.add(known)
+        return self._buckets, self._keys, self._size
 
     def remove(self, leaving: Bools, columns: Iterable[Rows]) -> None:
         """Remove these rows. The last rows take their places, here and in the given columns."""
@@ -62,17 +75,8 @@ class KeyIndex:
 
     def reset(self, keys: Keys) -> None:
         """Hold these keys alone, in this order."""
-        self._buckets[:], self._size = 0, 0
-        self.add(keys.copy())
-
-    def _make_room(self, size: int) -> None:
-        """Buckets grow with use, so that a small index stays in the processor's cache."""
-        if 2 * size > len(self._buckets):
-            sparse = min(8 * size, 3 * len(self._keys), _CHEAP_BUCKETS)
-            self._buckets = np.zeros(1 << max(2 * size - 1, sparse).bit_length(), np.uint32)
-            if self._size:
-                rows = np.empty(self._size, np.int64)
-                _probe(self._buckets, self._keys, 0, self.keys, True, rows)
+        self._buckets[:] = self._size[0] = 0
+        self.add(np.ascontiguousarray(keys))
 
 
 def among(keys: Keys, others: Keys) -> Bools:
@@ -83,14 +87,13 @@ def among(keys: Keys, others: Keys) -> Bools:
 
 
 @compiled
-def _probe(
-    buckets: NDArray[np.uint32], known: Keys, size: int, keys: Keys, add: bool, rows: Ints
-) -> tuple[int, int]:
-    """Linear probing. A bucket is 0 while it is free.
+def probe(index: Index, keys: Keys, add: bool, rows: Ints) -> int:
+    """Fill in the rows of the keys by linear probing, and say for how many there was room.
 
-    Its low bits hold a row plus one. The others hold the top bits of that row's key, so that a
-    probe seldom has to fetch a key that is not the one sought.
+    A bucket is 0 while it is free. Its low bits hold a row plus one. The others hold the top bits
+    of that row's key, so that a probe seldom has to fetch a key that is not the one sought.
     """
+    buckets, known, size = index
     mask, one = np.uint64(len(buckets) - 1), np.uint64(1)
     for i, key in enumerate(keys):
         if len(buckets) > _CACHED and i + 2 * AHEAD < len(keys):
@@ -102,14 +105,14 @@ def _probe(
             bucket = (bucket + one) & mask
             entry = np.uint64(buckets[bucket])
         if add and not entry:
-            if size == len(known):
-                return i, size
-            known[size] = key
-            size += 1
-            entry = tag | np.uint64(size)
+            if size[0] == len(known):
+                return i
+            known[size[0]] = key
+            size[0] += 1
+            entry = tag | np.uint64(size[0])
             buckets[bucket] = entry
         rows[i] = np.int64(entry & mask) - 1
-    return len(keys), size
+    return len(keys)
 
 
 @compiled

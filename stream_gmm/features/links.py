@@ -11,17 +11,17 @@ from math import exp, expm1, log, log1p
 
 import numpy as np
 
-from ..columns.arrays import Bools, Floats, Ints, Keys, Record, Rows, State
+from ..columns.arrays import Floats, Ints, Keys, Record, Rows, State
 from ..columns.compiled import AHEAD, compiled, prefetch
 from ..columns.index import among
-from ..columns.keys import all_owned, belong_to
+from ..columns.keys import belong_to, owned
 from ..columns.texts import Texts
 from ..events.batch import EventBatch
 from ..settings import Settings
 from .parameters import LARGEST_BLOCK, LINK_HISTORY, LINK_MEMORY
 from .players import PlayerTable
 from .signals import FIRST_LINK, link_fields
-from .table import KeyedTable, Lookup, copies, record
+from .table import KeyedTable, Lookup, Table, copies, look_up, record
 
 NODE = record(first=np.float64, last=np.float64, degree=np.float32, recent=np.float32)
 _EDGE = record(of_value=np.bool_, of_account=np.bool_)
@@ -57,24 +57,21 @@ class Links:
     ) -> Rows:
         """Give each event's `DEGREES` in each field."""
         degrees = np.zeros((len(self.fields), len(rows)), DEGREES)
-        for place, (field, texts) in enumerate(zip(self.fields, self.columns(batch), strict=True)):
-            if not texts.buffer or not len(at := texts.keys.nonzero()[0]):
+        news = np.empty(len(rows), NEW_EDGE)
+        room = len(rows) if learn else 0
+        for place, texts in enumerate(self.columns(batch)):
+            if not texts.buffer or not np.count_nonzero(texts.keys):
                 continue
-            keys, norms = texts.keys[at], self._norms[field]
-            edge_keys, nodes = all_owned(batch.player.keys[at], keys), self._table[f"links:{field}"]
-            edges, values = self._edges[field], self._values[field]
-            ends = (
-                edges.look_up(edge_keys, learn),
-                values.look_up(keys, learn),
-                Lookup(nodes, rows[at]) if learn else copies(nodes, rows[at]),
+            field, pairs = self.fields[place], (batch.player.keys, rows, texts.keys)
+            graph = (
+                self._edges[field].with_room_for(room),
+                self._values[field].with_room_for(room),
+                self._table[f"links:{field}"],
+                self._norms[field],
             )
-            column = FIRST_LINK + 2 * place
-            new = _score(events, at, ends, norms, learn, signals, column, degrees[place])
-            if learn and self._news is not None and new.any():
-                news = np.empty(np.count_nonzero(new), NEW_EDGE)
-                news["edge"], news["value"] = edge_keys[new], keys[new]
-                news["time"] = events["time"][at[new]]
-                self._news.setdefault(field, []).append(news)
+            added = _score(events, pairs, graph, learn, place, signals, degrees, news)
+            if added and learn and self._news is not None:
+                self._news.setdefault(field, []).append(news[:added].copy())
         return degrees.T
 
     def news(self) -> dict[str, Rows]:
@@ -126,30 +123,43 @@ class Links:
 @compiled
 def _score(
     events: Rows,
-    places: Ints,
-    ends: tuple[Lookup, Lookup, Lookup],
-    norms: Rows,
+    pairs: tuple[Keys, Ints, Keys],
+    graph: tuple[Table, Table, Rows, Rows],
     learn: bool,
+    field: int,
     signals: Floats,
-    column: int,
     degrees: Rows,
-) -> Bools:
-    (edges, edge_rows), (values, value_rows), (accounts, account_rows) = ends
-    new, norm = np.zeros(len(places), np.bool_), norms[0]
+    news: Rows,
+) -> int:
+    """Score one field's values. Put the new edges in `news`, and give their number.
+
+    `pairs` has each event's player, that player's row, and the value. `graph` has the field's
+    edges, values, accounts and norms.
+    """
+    (players, rows, keys), (edge_table, value_table, nodes, norms) = pairs, graph
+    places, edge_keys, value_keys, node_rows = _with_values(players, rows, keys)
+    edges, edge_rows = look_up(edge_table, edge_keys, learn)
+    values, value_rows = look_up(value_table, value_keys, learn)
+    accounts, account_rows = Lookup(nodes, node_rows) if learn else copies(nodes, node_rows)
+    added, norm, column = 0, norms[0], FIRST_LINK + 2 * field
     for j, i in enumerate(places):
         soon = min(j + AHEAD, len(places) - 1)
+        prefetch(edges, edge_rows[soon])
         prefetch(values, value_rows[soon])
         prefetch(accounts, account_rows[soon])
         edge, value, account = edges[edge_rows[j]], values[value_rows[j]], accounts[account_rows[j]]
-        time, found = events[i].time, degrees[i]
+        time, found = events[i].time, degrees[field, i]
         if not edge.of_account:
-            edge.of_account = new[j] = True
+            edge.of_account = True
             _join(account, time)
+            news[added].edge, news[added].value, news[added].time = edge_keys[j], keys[i], time
+            added += 1
         if not edge.of_value:
             edge.of_value = True
             _join(value, time)
         norm.origin = norm.origin or (time if learn else 0.0)
-        for side, node in enumerate((value, account)):
+        for side in range(2):
+            node = account if side else value
             recent = node.recent and node.recent * exp(-abs(time - node.last) / LINK_MEMORY)
             median, watched = norm.median[side], abs(time - (norm.origin or time))
             signals[i, column + side] = _surprise(node, time, recent, median, watched)
@@ -157,7 +167,20 @@ def _score(
                 norm.median[side] = max(median + np.sign(recent - median) * (1 + median) / 200, 0)
         found.accounts, found.accounts_seconds = value.degree, max(time, value.last) - value.first
         found.values, found.values_seconds = account.degree, max(time, account.last) - account.first
-    return new
+    return added
+
+
+@compiled
+def _with_values(players: Keys, rows: Ints, values: Keys) -> tuple[Ints, Keys, Keys, Ints]:
+    """Of the events that have a value: their places, edges, values and players' rows."""
+    places, accounts = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+    edges, present = np.empty(len(rows), np.uint64), np.empty(len(rows), np.uint64)
+    count = 0
+    for i, value in enumerate(values):
+        places[count], accounts[count] = i, rows[i]
+        edges[count], present[count] = owned(players[i], value), value
+        count += value != 0
+    return places[:count], edges[:count], present[:count], accounts[:count]
 
 
 @compiled
@@ -171,7 +194,7 @@ def _hear(times: Floats, edges: Lookup, values: Lookup) -> None:
 
 @compiled
 def _join(node: Record, time: float) -> None:
-    """The first edge is no news, and is not among the recent ones."""
+    """Give the node another edge. Its first does not count as a recent one."""
     if node.degree:
         node.recent = node.recent * exp(-abs(time - node.last) / LINK_MEMORY) + 1
     node.first = min(node.first, time) if node.degree else time

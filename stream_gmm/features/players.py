@@ -49,7 +49,7 @@ class PlayerTable:
 
     def __getitem__(self, column: str) -> Rows:
         """A writable view of every player's record in that column."""
-        return self._columns[column][: len(self)]
+        return self._columns[column][: len(self._index)]
 
     @property
     def keys(self) -> Keys:
@@ -74,25 +74,21 @@ class PlayerTable:
     def admit(self, events: EventBatch) -> Iterator[tuple[EventBatch, Ints]]:
         """Yield the events with their players' rows, in parts where players must be evicted."""
         while True:
-            known = len(self)
-            rows = self._index.add(events.player.keys)
-            part = events if len(rows) == len(events) else events.take(slice(len(rows)))
-            self._enrol(part, rows, known)
-            if len(part):
-                yield part, rows
-            if part is events:
+            known, keys = len(self._index), events.player.keys
+            rows = self._index.add(keys)
+            self.partition_changes += _mark_present(
+                self._columns["presence"], rows, events.partition, self._events
+            )
+            self._events += len(rows)
+            if len(self._index) > known:
+                self._make_room_for_ids()
+                self["id"][known:] = list(events.player.take(first_places(rows, known)))
+            if len(rows):
+                yield events if len(rows) == len(keys) else events.take(slice(len(rows))), rows
+            if len(rows) == len(keys):
                 return
             events = events.take(slice(len(rows), None))
             self._evict()
-
-    def _enrol(self, events: EventBatch, rows: Ints, known: int) -> None:
-        self.partition_changes += _mark_present(
-            self["presence"], rows, events.partition, self._events
-        )
-        self._events += len(rows)
-        if len(self) > known:
-            self._make_room_for_ids()
-            self["id"][known:] = list(events.player.take(first_places(rows, known)))
 
     def _make_room_for_ids(self) -> None:
         """They grow with use, since freeing a column of text visits every one of its rows."""

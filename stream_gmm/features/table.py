@@ -1,12 +1,14 @@
 """One bounded table of running statistics, for flows, items, habits, cards and devices alike."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..columns.arrays import Bools, Ints, Keys, Rows, State
+from ..columns.compiled import compiled
 from ..columns.conforming import conform
-from ..columns.index import NOWHERE, KeyIndex
+from ..columns.index import NOWHERE, Index, KeyIndex, probe
 from ..columns.packed import Packed, in_blocks
 from .parameters import LARGEST_BLOCK
 
@@ -20,13 +22,39 @@ class Lookup(NamedTuple):
     rows: Ints
 
 
+Table: TypeAlias = tuple[Index, Rows, NDArray[np.int32], int]
+"""A `KeyedTable` as kernels take it: with its records, the block in which each was last used, and
+the present block."""
+
+
+@compiled
 def copies(records: Rows, rows: Ints) -> Lookup:
     """A private record for each event, all zero for `NOWHERE`, so that nothing is learned."""
-    known = np.flatnonzero(rows != NOWHERE)
-    private = records.take(rows) if len(known) == len(rows) else np.zeros(len(rows), records.dtype)
-    if 0 < len(known) < len(rows):
-        private[known] = records.take(rows[known])
+    private = np.zeros(len(rows), records.dtype)
+    for i, row in enumerate(rows):
+        if row != NOWHERE:
+            private[i] = records[row]
     return Lookup(private, np.arange(len(rows)))
+
+
+@compiled
+def look_up(table: Table, keys: Keys, learn: bool) -> Lookup:
+    """As `KeyedTable.look_up`, for a kernel."""
+    index, records, used, block = table
+    rows = np.empty(len(keys), np.int64)
+    _find_rows(index, used, block, keys, learn, rows)
+    return Lookup(records, rows) if learn else copies(records, rows)
+
+
+@compiled
+def _find_rows(
+    index: Index, used: NDArray[np.int32], block: int, keys: Keys, learn: bool, rows: Ints
+) -> None:
+    if probe(index, keys, learn, rows) < len(keys):
+        raise ValueError("a table takes a block's new keys at most")
+    if learn:
+        for row in rows:
+            used[row] = block
 
 
 def record(**fields: Any) -> np.dtype[Any]:
@@ -65,12 +93,16 @@ class KeyedTable:
         return np.asarray(self.find(keys) == NOWHERE)
 
     def look_up(self, keys: Keys, learn: bool = True) -> Lookup:
-        """It takes a block's new keys at most. Without `learn`, the table stays as it is."""
-        if not learn:
-            return copies(self._records, self._index.find(keys))
-        rows = self._add(keys)
-        self._used[rows] = self._block
-        return Lookup(self._records, rows)
+        """Add the keys that are new. Without `learn`, the table stays as it is."""
+        index, records, used, block = self.with_room_for(len(keys) if learn else 0)
+        rows = np.empty(len(keys), np.int64)
+        _find_rows(index, used, block, keys, learn, rows)
+        return Lookup(records, rows) if learn else copies(records, rows)
+
+    def with_room_for(self, count: int) -> Table:
+        if len(self._index) + count > len(self._used):
+            self._grow(count)
+        return self._index.with_room_for(count), self._records, self._used, self._block
 
     def end_block(self) -> None:
         self._block += 1
@@ -79,20 +111,15 @@ class KeyedTable:
     def keep(self, kept: Bools) -> None:
         self._index.remove(~kept, (self._records, self._used))
 
-    def _add(self, keys: Keys) -> Ints:
-        room = self._capacity + LARGEST_BLOCK - len(self)
-        if len(keys) > room and np.count_nonzero(self.lacks(keys)) > room:
-            self._evict()  # Keys from outside the stream have taken the block's room.
-        rows = self._index.add(keys)
-        if len(self) > len(self._records):
-            self._grow()
-        return rows
-
-    def _grow(self) -> None:
+    def _grow(self, count: int) -> None:
         """By steps that end at the capacity, so that at most an eighth of it is ever copied."""
         size = self._capacity + LARGEST_BLOCK
-        while size // 8 >= len(self):
+        if len(self) + count > size:
+            self._evict()  # Keys from outside the stream have taken the block's room.
+        while size // 8 >= len(self) + count:
             size //= 8
+        if size <= len(self._used):
+            return
         old = self._records, self._used
         # Zeroed pages cost nothing until they are touched.
         self._records, self._used = (np.zeros(size, each.dtype) for each in old)
@@ -132,6 +159,6 @@ class KeyedTable:
         """Take in saved rows, all or the chosen ones, in place of any that have their keys."""
         columns = (in_blocks(state[name], chosen) for name in ("keys", "records", "idle"))
         for keys, records, idle in zip(*columns, strict=True):
-            rows = self._add(keys)
-            self._records.put(rows, conform(records, self._records))
+            ours, rows = self.look_up(keys)
+            ours.put(rows, conform(records, ours))
             self._used[rows] = self._block - idle

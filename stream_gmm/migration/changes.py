@@ -128,7 +128,7 @@ def _drop_nameless_player(players: State) -> None:
 def _horizon(state: State, old: float, new: float) -> None:
     """Begin a new period at once, and share recent spend out among buckets of the new width."""
     segments, columns = state["learning"]["segments"], state["players"]["columns"]
-    segments.pop("watched")
+    segments.pop("cohort")
     marks = segments["watermarks"] = segments["watermarks"].copy()
     marks["due"] = marks["latest"]
     rfm = columns["rfm"] = np.array(columns["rfm"])
@@ -164,7 +164,8 @@ def _roles(state: State, old: State, new: State) -> None:
     if "players" in state and (changed or others[0] != others[1]):
         rfm = state["players"]["columns"]["rfm"] = np.array(state["players"]["columns"]["rfm"])
         outranked = _spend(state["model"], old).holds(rfm["kind"]) == 0
-        rfm["paid"][outranked] = rfm["returned"][outranked] = rfm["buckets"][outranked] = 0
+        for name in ("paid", "returned", "unmatched", "buckets"):
+            rfm[name][outranked] = 0
         rfm["kind"] = ANY
     if changed & {Role.PAYMENT, Role.SINK} or others[0] != others[1]:
         state["model"]["segments"]["spend"] |= {"kind": ANY, "types": 0}

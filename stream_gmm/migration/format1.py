@@ -80,8 +80,8 @@ def _players(state: State, currency: int, rate: float) -> None:
     rfm["currency"] = currency
     _enter_held_events(rfm, ledger, clocks, rate, horizon_days * DAY)
     segments["watermarks"] = _watermarks(clocks, rfm, players["keys"])
-    keys, records, now, origin = segments["watched"]
-    segments["watched"] = {
+    keys, records, now, origin = segments.pop("watched")
+    segments["cohort"] = {
         "keys": keys,
         "records": _records(records, 1),
         "now": now,

@@ -16,7 +16,7 @@ def as_history(state: State, fingerprints: State) -> State:
     rfm = players["columns"]["rfm"] = np.asarray(players["columns"]["rfm"])
     presence["partition"] = rfm["partition"] = state["recent"]["partitions"][:] = UNPLACED
     players["partition_changes"] = 0
-    del segments["watched"]
+    del segments["cohort"]
     marks = segments["watermarks"]
     if len(marks):
         newest = segments["watermarks"] = marks[np.argsort(-marks["latest"])[:1]]

@@ -1,12 +1,14 @@
 """What is kept of each player: totals, and running summaries of recency, frequency and money."""
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
 from ..columns.arrays import Floats, Ints, Rows
 from ..columns.compiled import AHEAD, compiled, prefetch
 from ..events.durations import DAY
+from ..events.roles import Role
 from .spend import ANY, exchange, observe, signed
 from .watermarks import ERA
 
@@ -22,34 +24,30 @@ RFM_STATE = np.dtype(
         ("last", np.float64),
         ("paid", np.float64),  # all money is in `currency`
         ("returned", np.float64),
+        ("unmatched", np.float64),  # abusive payments less reversals: see `_match`
+        ("reversed_at", np.float64),  # the time of the latest reversal
+        ("buckets", np.float64, (BUCKETS + 1,)),  # the one that holds `last` comes first
         ("currency", np.uint64),
         ("transactions", np.uint32),
         ("days", np.float32),  # active: each event adds the time to its neighbour, up to a day
         ("recent_days", np.float32),  # the same, fading, as of `last`
-        ("buckets", np.float32, (BUCKETS + 1,)),  # the one that holds `last` comes first
         ("partition", np.int32),
         ("kind", np.int8),  # of spend
         ("doubted", np.bool_),  # whether the time of the last event was not believable
     ]
 )
 
+Entries: TypeAlias = tuple[Ints, Ints, Floats, Floats, Rows]
+"""For each event: its player's row, partition, time, latest believable time and `MONEY`."""
+
 
 @compiled
 def record(
-    rfm: Rows,
-    rows: Ints,
-    partitions: Ints,
-    times: Floats,
-    limits: Floats,
-    money: Rows,
-    bases: Rows,
-    rates: Rows,
-    horizon: float,
+    rfm: Rows, entries: Entries, start: int, stop: int, bases: Rows, rates: Rows, horizon: float
 ) -> None:
-    """Enter as many events as there are times, each with the latest believable time."""
-    basis = bases[0]
-    for i in range(len(times)):
-        soon = rows[min(i + AHEAD, len(times) - 1)]
+    (rows, partitions, times, limits, money), basis = entries, bases[0]
+    for i in range(start, stop):
+        soon = rows[min(i + AHEAD, stop - 1)]
         prefetch(rfm, soon)
         prefetch(rfm, soon + 1)  # A record spans more than one cache line.
         player, currency, rank = rfm[rows[i]], money[i].currency, rates[money[i].rate].rank
@@ -64,8 +62,8 @@ def record(
                 else exchange(rates, money[i].rate, player.currency)
             )
             outranked = math.isnan(rate) or player.kind not in (ANY, basis.kind)
-            if outranked or not (player.paid or player.returned):
-                player.paid = player.returned = 0
+            if outranked or not (player.paid or player.returned or player.unmatched):
+                player.paid = player.returned = player.unmatched = 0
                 _empty_buckets(player)
                 player.currency, player.kind, rate = currency, ANY, 1.0
             spend *= rate
@@ -73,6 +71,9 @@ def record(
                 player.kind = basis.kind
             player.paid += max(spend, 0)
             player.returned -= min(spend, 0)
+            if money[i].role == Role.REVERSAL:
+                player.reversed_at = np.fmax(player.reversed_at, times[i])
+                spend += _match(player, spend)
         if not math.isnan(times[i]):
             add_date(player, times[i], limits[i], horizon)
             add_spend(player, times[i], spend, horizon)
@@ -89,7 +90,7 @@ def retract(
     horizon: float,
     sign: int,
 ) -> None:
-    """Take events' money out of their players' totals or, with a `sign` of -1, put it back."""
+    """Take abusive payments out of their players' totals or, with a `sign` of -1, put it back."""
     for i in range(len(rows)):
         if rows[i] < 0:
             continue
@@ -98,11 +99,25 @@ def retract(
         if currency != player.currency:
             spend *= exchange(rates, money[i].rate, player.currency)
         if spend > 0:
-            player.paid = max(player.paid - sign * spend, 0)
-        elif spend < 0:
-            player.returned = max(player.returned + sign * spend, 0)
-        if not math.isnan(spend + times[i]):
-            add_spend(player, min(times[i], player.last), -sign * spend, horizon)
+            if player.reversed_at < times[i]:  # Earlier reversals were of other payments.
+                player.unmatched = max(player.unmatched, 0)
+            change = _match(player, sign * spend)
+            if not math.isnan(times[i]):
+                add_spend(player, min(times[i], player.last), change, horizon)
+
+
+@compiled
+def _match(player: np.record, amount: float) -> float:
+    """Add an abusive payment, or a reversal as a negative amount. Give the change to `paid`.
+
+    A stolen card's payment is often both marked as abuse and charged back, in either order. So
+    abusive payments are kept out of `paid` only as far as no reversal has taken them off already.
+    """
+    before = max(player.unmatched, 0)
+    player.unmatched += amount
+    change: float = max(before - max(player.unmatched, 0), -player.paid)
+    player.paid += change
+    return change
 
 
 @compiled

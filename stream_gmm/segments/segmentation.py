@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..columns.arrays import Floats, Ints, Keys, Rows, State
+from ..columns.arrays import Floats, Ints, Keys, State
 from ..columns.texts import Texts
 from ..events.batch import EventBatch
 from ..events.currencies import Unit
@@ -17,7 +17,7 @@ from .descriptions import Segment, describe
 from .forecast import ChurnForecast
 from .hazard import PERIODS, Hazard
 from .model import SegmentModel
-from .rfm import record, retract
+from .rfm import Entries, record, retract
 from .sampling import thin
 from .spend import Spend
 from .store import Cohort, RfmStore
@@ -35,41 +35,39 @@ class Segmentation:
         self.spend = Spend(rates)
         self._store = RfmStore(table, self._watermarks, self.spend, self._horizon)
         self._model, self._hazard = SegmentModel(self._days), Hazard(self._days)
-        self._turn, self._watched = 0, self._store.sample(0)
+        self._turn, self._cohort = 0, self._store.sample(0)
         self._age = 0.0  # Of the stream that the model was learned from, which may be another's.
 
     def __len__(self) -> int:
         return len(self._table) if self._possible else 0
 
     def observe(self, events: EventBatch, rows: Ints) -> None:
-        money, times = self.spend.of(events), checked_times(events)
+        money, start = self.spend.of(events), 0
+        dates, limits = np.empty(len(rows)), np.empty(len(rows))
         if not self._possible:
-            self._record(rows, events.partition, times, times, money)
+            dates[:] = np.nan
+            self._record((rows, events.partition, dates, limits, money), 0, len(rows))
             return
-        places, start = self._watermarks.places(events.partition), 0
         while start < len(rows):
             # Segments are also fitted at 1, 32, 1,024... events, so that a young stream has some.
-            room = math.inf if self._hazard.trained else _until_milestone(self._watermarks.events)
-            run = slice(start, int(min(start + room, len(rows))))
-            dates, limits, now = self._watermarks.follow(
-                places[run], times[run], events.player.keys[run]
-            )
-            self._record(rows[run], events.partition[run], dates, limits, money[run])
-            start += len(dates)
+            young = not self._hazard.trained
+            milestone = start + _until_milestone(self._watermarks.events) if young else math.inf
+            stop = int(min(milestone, len(rows)))
+            stop, now = self._watermarks.follow(events, start, stop, dates, limits)
+            self._record((rows, events.partition, dates, limits, money), start, stop)
             if not math.isnan(now):
                 self._end_period()
-                self._watermarks.begin_period(places[start], now)
-            elif len(dates) == room:
+                self._watermarks.begin_period(events.partition[stop], now)
+            elif stop == milestone:
                 self._learn_segments(self._store.sample(self._turn))
+            start = stop
 
-    def _record(
-        self, rows: Ints, partitions: Ints, times: Floats, limits: Floats, money: Rows
-    ) -> None:
+    def _record(self, columns: Entries, start: int, stop: int) -> None:
         basis, rates = self.spend.basis, self.spend.rates.table
-        record(self._store.rfm, rows, partitions, times, limits, money, basis, rates, self._horizon)
+        record(self._store.rfm, columns, start, stop, basis, rates, self._horizon)
 
     def retract(self, events: EventBatch, undo: bool = False) -> None:
-        """Take these events' money out of their players' spend or, with `undo`, put it back.
+        """Take these payments out of their players' spend or, with `undo`, put it back.
 
         They need a player, a time, an amount, a currency, `dollars` and a role.
         """
@@ -80,8 +78,8 @@ class Segmentation:
         )
 
     def _end_period(self) -> None:
-        """Learn who came back of those watched since it began, and pick whom to watch next."""
-        cohort, waited, came_back = self._store.follow_up(self._watched)
+        """Learn who came back of the period's cohort, and sample the next one."""
+        cohort, waited, came_back = self._store.follow_up(self._cohort)
         if len(waited):
             activity = cohort.activity(self._horizon)
             chosen, weights = thin(_LEARNED, came_back.astype(float), activity)
@@ -90,8 +88,8 @@ class Segmentation:
             self._hazard.learn(players, memberships, waited[chosen], came_back[chosen], weights)
         self._age = max(self._age, self._watermarks.age)
         self._turn += 1
-        self._watched = self._store.sample(self._turn)
-        self._learn_segments(self._watched)
+        self._cohort = self._store.sample(self._turn)
+        self._learn_segments(self._cohort)
 
     def _learn_segments(self, cohort: Cohort) -> None:
         if len(cohort.keys):
@@ -115,15 +113,16 @@ class Segmentation:
         return self._table.rows_of(Texts.of(players).keys)
 
     def outlook(self, rows: Ints) -> ChurnForecast:
+        """The totals, segments and churn of the players in these rows."""
         cohort = self._store.read(rows)
         players = cohort.summaries(self._horizon)
+        memberships = self._model.memberships(players)
         churn: Floats = np.full(len(rows), np.nan)
         if not self.obstacle:
             churn = self._hazard.churn(players, self._model.memberships)
         records = cohort.records
         totals = records["transactions"].astype(np.int64), records["paid"], records["returned"]
-        ids, memberships = self._table["id"][rows], self._model.memberships(players)
-        return ChurnForecast(ids, *totals, players, memberships, churn)
+        return ChurnForecast(self._table["id"][rows], *totals, players, memberships, churn)
 
     def status(self, unit: Unit, thorough: bool = False) -> tuple[Segment, ...]:
         """Exact for a few thousand players or, if `thorough`, for over a hundred thousand.
@@ -156,18 +155,18 @@ class Segmentation:
             self._age = max(self._age, model["age"])
 
     def state(self) -> State:
-        watched = {name: column.copy() for name, column in self._watched._asdict().items()}
-        return {"watermarks": self._watermarks.state(), "turn": self._turn, "watched": watched}
+        cohort = {name: column.copy() for name, column in self._cohort._asdict().items()}
+        return {"watermarks": self._watermarks.state(), "turn": self._turn, "cohort": cohort}
 
     def restore(self, state: State) -> None:
-        self._turn, self._watched = state["turn"], Cohort(**state["watched"])
+        self._turn, self._cohort = state["turn"], Cohort(**state["cohort"])
 
     def absorb(self, state: State, partitions: Collection[int] | None) -> None:
         """Take over these partitions' watermarks."""
         self._watermarks.absorb(state["watermarks"], partitions)
 
     def forget(self, keys: Keys) -> None:
-        self._watched = self._watched.take(np.flatnonzero(~np.isin(self._watched.keys, keys)))
+        self._cohort = self._cohort.take(np.flatnonzero(~np.isin(self._cohort.keys, keys)))
 
 
 def _until_milestone(events: int) -> int:

@@ -20,7 +20,7 @@ from ..events.roles import Role
 ANY, DOUBTFUL, STAKE, PAYMENT = range(4)
 """Kinds of spend. Totals of kind `ANY` hold under every basis."""
 
-_LARGEST = 1e15  # So that no sum of amounts overflows single precision.
+_LARGEST = 1e15  # So that no absurd amount overflows the models.
 
 _BASIS = np.dtype(
     [
@@ -79,7 +79,7 @@ class Spend:
         return dict(zip(_BASIS.names or (), self.basis[0].item(), strict=True))
 
     def merge(self, model: State) -> None:
-        """What a stream has shown stays shown, so neither a peer nor a revert lowers the basis."""
+        """Take the better basis, so that neither another worker nor a revert lowers it."""
         ours, theirs = self.model(), dict(model)
         if theirs["rank"] >= 0:
             currency = np.array([theirs["currency"]], np.uint64)

@@ -1,6 +1,6 @@
-"""The present moment of each partition, which no few players can move.
+"""The present moment of each partition, which a few wrongly dated players cannot move.
 
-Each player writes their latest time to one of many slots, so a player has one voice however much
+Each player writes their latest time to one of many slots, so a player counts once however much
 they send. The watermark starts from a quantile of the slots, and goes on through the later times
 for as long as the silences between them are ordinary ones. It is worked out afresh from the slots,
 so it recovers by itself even from a flood of wrong dates.
@@ -25,7 +25,7 @@ SLOTS = 1024
 _RECENT_EVENTS, _FEWEST_SLOTS = 4096, 64
 """A slot counts if it was written within so many events, or is among so many written last."""
 _YOUNG = 64
-"""A partition with fewer events has no settled idea of the time."""
+"""A partition with fewer events has no reliable watermark yet."""
 _FAR_AHEAD = 30 * DAY
 _LATE = 3
 """An event that is dated this many periods before the end of the present one is late."""
@@ -49,17 +49,21 @@ WATERMARK = np.dtype(
 
 
 def checked_times(events: EventBatch) -> Floats:
-    """No event happens after its record is written. A day's grace allows for time zones."""
-    return _checked(events.time, events.record_time)
+    return _all_checked(events.time, events.record_time)
 
 
 @compiled
-def _checked(times: Floats, written: Floats) -> Floats:
-    checked = times.copy()
+def _all_checked(times: Floats, written: Floats) -> Floats:
+    checked = np.empty(len(times))
     for i in range(len(times)):
-        if _EARLIEST_RECORD < written[i] < times[i] - DAY:
-            checked[i] = written[i]
+        checked[i] = _checked(times[i], written[i])
     return checked
+
+
+@compiled
+def _checked(time: float, written: float) -> float:
+    """No event happens after its record is written. A day's grace allows for time zones."""
+    return written if _EARLIEST_RECORD < written < time - DAY else time
 
 
 class Watermarks:
@@ -72,7 +76,7 @@ class Watermarks:
 
     @property
     def events(self) -> int:
-        return int(self._marks["events"].sum())
+        return int(sum(self._marks["events"].tolist()))
 
     @property
     def age(self) -> float:
@@ -87,14 +91,14 @@ class Watermarks:
 
     def read(self, partitions: NDArray[np.int32]) -> tuple[Floats, Floats]:
         """The time on each of these partitions, and when each began."""
-        places, nows = self.places(partitions.astype(np.int64)), self._nows()
+        places, nows = self._places(partitions.astype(np.int64)), self._nows()
         nows[self._marks["partition"] == UNPLACED] = np.fmax.reduce(nows, initial=-np.inf)
         return nows[places], self._marks["origin"][places]
 
     def _nows(self) -> Floats:
         return np.array(list(map(watermark, self._marks)))
 
-    def places(self, partitions: Ints) -> Ints:
+    def _places(self, partitions: Ints) -> Ints:
         """Where these partitions' watermarks are. A new one goes on from any imported history."""
         known = self._marks["partition"]
         places = known.searchsorted(partitions)
@@ -109,23 +113,29 @@ class Watermarks:
         self._marks = marks[marks["partition"].argsort()]
         return self._marks["partition"].searchsorted(partitions)
 
-    def follow(self, places: Ints, times: Floats, players: Keys) -> tuple[Floats, Floats, float]:
-        """Give each event's time, corrected if it is absurd, and the latest that is believable.
+    def follow(
+        self, events: EventBatch, start: int, stop: int, dates: Floats, limits: Floats
+    ) -> tuple[int, float]:
+        """Fill in each event's time, corrected if it is absurd, and the latest that is believable.
 
-        If an event would end a period, stop before it, and give also the time that it leads to.
+        Stop before an event that would end a period. Give the place reached, and the watermark
+        that such an event leads to, or else NaN.
         """
-        dates, limits = np.empty(len(times)), np.empty(len(times))
-        columns, done = (self._marks, places, times, players, dates, limits, self._period), -1
-        while (done := _follow(*columns, done)) < len(times):
-            now = self._look(places[done], times[done], players[done])
-            if now >= self._marks["due"][places[done]]:
-                return dates[:done], limits[:done], now
-        return dates, limits, math.nan
+        columns = events.partition, events.time, events.record_time, events.player.keys
+        at, checked = start, False
+        while (
+            at := _follow(self._marks, columns, at, stop, checked, self._period, dates, limits)
+        ) < stop:
+            [place], checked = self._places(events.partition[at : at + 1]), True
+            now = self._recompute(place, dates[at], events.player.keys[at])
+            if now >= self._marks["due"][place]:
+                return at, now
+        return stop, math.nan
 
-    def _look(self, place: int, time: float, player: np.uint64) -> float:
+    def _recompute(self, place: int, time: float, player: np.uint64) -> float:
         """The watermark with this event. If time has gone back, so does the end of the period."""
         mark, trial = self._marks[place], self._marks[place : place + 1].copy()[0]
-        _vote(trial, time, player, self._period)
+        _write_slot(trial, time, player, self._period)
         now = mark["latest"] = watermark(trial)
         young = mark["events"] < _YOUNG
         if mark["events"] < 3 or now < mark["due"] - _LATE * self._period:
@@ -141,10 +151,10 @@ class Watermarks:
         grain = min(self._period, DAY)
         return float(np.rint((now + self._period) / grain) * grain)
 
-    def begin_period(self, place: int, now: float) -> None:
+    def begin_period(self, partition: int, now: float) -> None:
         """On all partitions, when this one has reached `now`."""
         nows = self._nows()
-        nows[place] = now
+        nows[self._marks["partition"] == partition] = now
         self._marks["due"] = list(map(self._due, nows))
         self._marks["outside"] = self._marks["retreats"] = 0
 
@@ -154,7 +164,7 @@ class Watermarks:
     def absorb(self, saved: Rows, partitions: Collection[int] | None) -> None:
         if partitions is not None:
             saved = saved[np.isin(saved["partition"], [UNPLACED, *partitions])]
-        places = self.places(saved["partition"])
+        places = self._places(saved["partition"])
         self._marks[places] = saved
 
 
@@ -179,7 +189,7 @@ def watermark(mark: np.record) -> float:
 
 
 @compiled
-def _vote(mark: np.record, time: float, player: np.uint64, period: float) -> None:
+def _write_slot(mark: np.record, time: float, player: np.uint64, period: float) -> None:
     slot = player % np.uint64(SLOTS)
     if not (mark.arrivals[slot] and time < mark.times[slot] < time + period):
         mark.times[slot] = time
@@ -189,25 +199,31 @@ def _vote(mark: np.record, time: float, player: np.uint64, period: float) -> Non
 @compiled
 def _follow(
     marks: Rows,
-    places: Ints,
-    times: Floats,
-    players: Keys,
+    columns: tuple[Ints, Floats, Floats, Keys],
+    start: int,
+    stop: int,
+    checked: bool,
+    period: float,
     dates: Floats,
     limits: Floats,
-    period: float,
-    looked_at: int,
 ) -> int:
-    """Go on from the event that was looked at, and stop at the next that needs a look."""
-    for i in range(max(looked_at, 0), len(times)):
-        mark, time = marks[places[i]], times[i]
+    """Stop at an event for which the watermark must be recomputed, unless `checked` says that it
+    has just been, for the first one."""
+    partitions, times, written, players = columns
+    for i in range(start, stop):
+        time = dates[i] = _checked(times[i], written[i])
+        place = _place_of(marks, partitions[i])
+        if place == len(marks) or marks[place].partition != partitions[i]:
+            return i
+        mark = marks[place]
         young, late = mark.events < _YOUNG, time < mark.due - _LATE * period
         outside, before = late or time >= mark.due, mark.times[players[i] % np.uint64(SLOTS)]
         news = outside and (late or before < mark.due)
-        # Only a time outside the period can end it. If such times keep coming, look less often.
+        # Only a time outside the period can end it. If such times keep coming, check less often.
         every = min(1 + mark.outside // 8, 256) if news else 256
-        if (young or (outside and mark.events % every == 0)) and i != looked_at:
+        if (young or (outside and mark.events % every == 0)) and not (checked and i == start):
             return i
-        _vote(mark, time, players[i], period)
+        _write_slot(mark, time, players[i], period)
         absurd = not young and abs(time - mark.latest) > ERA
         if not outside:
             mark.latest = max(mark.latest, time)
@@ -216,4 +232,14 @@ def _follow(
         mark.events += 1
         mark.outside += news
         mark.disorder += ((late and not absurd) - mark.disorder) / min(mark.events, 10_000)
-    return len(times)
+    return stop
+
+
+@compiled
+def _place_of(marks: Rows, partition: int) -> int:
+    """As `np.searchsorted`, which takes Numba a second to compile."""
+    low, high = 0, len(marks)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if marks[middle].partition < partition else (low, middle)
+    return low

@@ -83,7 +83,7 @@ def test_state_does_not_depend_on_batches_restarts_or_being_looked_at(
 
 def as_bytes(saved):
     model, state, players = saved
-    arrays = [state["watermarks"], *state["watched"].values(), players["columns"]["rfm"]]
+    arrays = [state["watermarks"], *state["cohort"].values(), players["columns"]["rfm"]]
     return model, state["turn"], [np.asarray(array).tobytes() for array in arrays]
 
 

@@ -91,6 +91,25 @@ def test_a_thiefs_purchase_can_be_taken_out_of_spend_and_put_back():
     assert money(engine) == before
 
 
+@pytest.mark.parametrize("verdict_first", [True, False])
+def test_a_theft_that_is_both_marked_and_charged_back_is_taken_off_once(verdict_first):
+    rows = [("iap", 7.96), ("iap", 20), ("refund", 20), ("iap", 50_000), ("chargeback", 50_000)]
+    engine = Engine(Settings())
+    events = events_of(*[("a", *row, "USD") for row in rows])
+    [verdicts] = judge(engine, [events.take(slice(4))])
+    theft = verdicts.events.take(slice(3, 4))
+    if verdict_first:
+        engine.segments.retract(theft)
+        assert money(engine)[1] == {"a": (27.96, 20)}
+    engine.process(events.take(slice(4, 5)))
+    if not verdict_first:
+        engine.segments.retract(theft)
+    for _ in ("as marked", "once the mark is withdrawn"):
+        assert money(engine)[1] == {"a": (50_027.96, 50_020)}
+        assert engine.status().segments[0].spend == pytest.approx(7.96, abs=1e-9)
+        engine.segments.retract(theft, undo=True)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_spend_depends_on_neither_batches_nor_restarts(seed):
     rng, settings = np.random.default_rng(seed), Settings(detection={"warmup_events": 10})
