@@ -24,7 +24,7 @@ def compiled(function: Function) -> Function:
     """
     # Numba names the cache after the function, and by itself notices changes in one file only.
     function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename))
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, forceinline=True)
     return cast(Function, jit(function))
 
 
