@@ -3,18 +3,22 @@
 import hashlib
 import re
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, NullCache
 from numba.core.cgutils import get_or_insert_function, int32_t, voidptr_t
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_jit = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, forceinline=True)
 
 
 def compiled(function: Function) -> Function:
@@ -24,8 +28,32 @@ def compiled(function: Function) -> Function:
     """
     # Numba names the cache after the function, and by itself notices changes in one file only.
     function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename))
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, forceinline=True)
-    return cast(Function, jit(function))
+    dispatcher = _jit(function)
+    dispatcher._cache = _DiskCache(function)
+    return cast(Function, dispatcher)
+
+
+class _DiskCache(NullCache):  # type: ignore[misc]
+    """Numba's own cache, but quicker to start, and a disk that is full or read-only is no error."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._files = cache(partial(_Files, function))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # Numba would import all of its compiler here.
+        with suppress(OSError, RuntimeError):
+            return self._files()._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError, RuntimeError):
+            self._files().save_overload(signature, result)
+
+
+class _Files(FunctionCache):  # type: ignore[misc]
+    class _impl_class(CompileResultCacheImpl):  # type: ignore[misc]
+        def reduce(self, result: Any) -> Any:
+            """Less the modules of the functions that it calls, which only Python mode needs."""
+            return *super().reduce(result)[:-1], ()
 
 
 @cache
