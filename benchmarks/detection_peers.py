@@ -56,7 +56,7 @@ def signals_of(run):
 
     def recorded(*arguments):
         for scored in follow(*arguments):
-            signals = scored.findings.signals[:, :-1] * (arguments[0]._scales["weight"] > 0)
+            signals = scored.findings.signals * (arguments[0]._scales["weight"] > 0)
             parts.append(np.column_stack([scored.events["log_amount"], signals]))
             yield scored
 

@@ -90,7 +90,7 @@ class Engine:
         events = self._roles.assign(self.erasures.apply(events))
         counted = self._recent.repeats(events)
         self._overlap.mark(events, counted)
-        return events.take(~counted) if counted.any() else events
+        return events.take(~counted) if np.count_nonzero(counted) else events
 
     def finish(self) -> list[Verdicts]:
         """Judge whatever the warm-up still holds, as at the end of a short log."""

@@ -6,9 +6,10 @@ tail is continued from the stretch just below it, and what lies above that line 
 """
 
 from math import log, sqrt
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..columns.arrays import Floats, Ints, State
 from ..columns.compiled import compiled
@@ -16,7 +17,12 @@ from ..features.inputs import Stratum
 from ..features.parameters import CALIBRATION_MEMORY
 from ..features.signals import Signal, View
 
+Bins: TypeAlias = NDArray[np.uint8]
+"""(events, signals): where each signal, and last the score, falls in its histogram."""
+
 _BINS, _BINS_A_ROOT = 256, 14
+_ABSENT = _BINS - 1
+"""The bin of a signal that does not apply. No score reaches it."""
 _EDGES = (np.arange(_BINS) / _BINS_A_ROOT) ** 2
 _KNEE, _SHOULDER = 0.01, 0.07
 """The shares between which the tail's slope is measured."""
@@ -60,10 +66,11 @@ class Calibration:
         """`attack` is from 0 to 1 for each stratum. Earlier curves stay as they are."""
         self.curves = _curves(self._counts, self._priors, attack)
 
-    def count(self, strata: Ints, scores: Floats, weights: Floats) -> Floats:
+    def count(self, strata: Ints, bins: Bins, weights: Floats) -> Floats:
         """Add a block, and give the share of the past that each stratum has kept."""
         block = np.zeros_like(self._counts)
-        _count(block, strata, scores, weights)
+        _count(block, strata, bins, weights)
+        block[:, :, _ABSENT] = 0
         old, new = self._counts[:, -1].cumsum(axis=1), block[:, -1].cumsum(axis=1)
         # A young histogram forgets faster, since the model behind its scores was changing.
         memory = np.clip(2 * (old[:, -1] + new[:, -1]), 1, CALIBRATION_MEMORY)
@@ -99,22 +106,27 @@ class Calibration:
 @compiled
 def surprise(curves: Floats, stratum: int, column: int, score: float) -> float:
     place = _place(score)
-    low = int(place)
-    below, above = curves[stratum, column, low], curves[stratum, column, low + 1]
+    low, curve = int(place), curves[stratum, column]
+    below, above = curve[np.uint64(low)], curve[np.uint64(low + 1)]
     return float(below + (place - low) * (above - below))
 
 
 @compiled
-def _place(score: float) -> float:
-    return min(sqrt(max(score, 0.0)) * _BINS_A_ROOT, _BINS - 1.001)
+def bin_of(score: float) -> int:
+    return int(_place(score)) if score == score else _ABSENT
 
 
 @compiled
-def _count(counts: Floats, strata: Ints, scores: Floats, weights: Floats) -> None:
-    for i in range(len(scores)):
-        for column in range(scores.shape[1]):
-            if scores[i, column] == scores[i, column]:
-                counts[strata[i], column, int(_place(scores[i, column]))] += weights[i]
+def _place(score: float) -> float:
+    return min(sqrt(score if score > 0 else 0.0) * _BINS_A_ROOT, _BINS - 1.001)
+
+
+@compiled
+def _count(counts: Floats, strata: Ints, bins: Bins, weights: Floats) -> None:
+    for i, weight in enumerate(weights):
+        histograms = counts[strata[i]]
+        for column in range(bins.shape[1]):
+            histograms[column, bins[i, column]] += weight
 
 
 @compiled

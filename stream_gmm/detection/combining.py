@@ -12,7 +12,7 @@ from ..features.signals import ODD_AMOUNT, OFF_PRICE, OVER_HABIT, OVER_RECORD, V
 from ..features.table import record
 from .calibration import surprise
 
-SCALE = record(weight=np.float64, group=np.int64)
+SCALE = record(weight=np.float64, group=np.uint64)
 """A signal's weight in this stream, and its view."""
 VIEWS = len(View)
 
@@ -23,8 +23,7 @@ def weigh(
 ) -> None:
     """Fill in each signal's calibrated and weighted surprise."""
     for j, scale in enumerate(scales):
-        if signals[j] > 0 and scale.weight:
-            surprises[j] = scale.weight * surprise(curves, event.stratum, j, signals[j])
+        surprises[j] = scale.weight * surprise(curves, event.stratum, j, signals[j])
     if event.log_amount > event.log_price and signals[OFF_PRICE] >= 0:
         for j in (OVER_HABIT, OVER_RECORD, ODD_AMOUNT):
             surprises[j] *= BULK_WEIGHT
@@ -38,16 +37,15 @@ def combine(surprises: NDArray[np.float32], scales: Rows, views: Floats) -> floa
     maximum, which misses a takeover that is only somewhat odd in three ways.
     """
     for j, scale in enumerate(scales):
-        if surprises[j]:
-            views[0, scale.group] = max(views[0, scale.group], surprises[j])
-            views[1, scale.group] += surprises[j]
+        views[0, scale.group] = max(views[0, scale.group], surprises[j])
+        views[1, scale.group] += surprises[j]
     total = 0.0
     for view in range(VIEWS):
         # A view's lesser signals add little, and its first nat is what any event has.
         excess = max(views[0, view] + (views[1, view] - views[0, view]) / 8 - 1, 0.0)
         total += excess * sqrt(excess)
         views[0, view] = views[1, view] = 0
-    return total ** (2 / 3) if total else 0.0
+    return float(np.float32(total) ** np.float32(2 / 3)) if total else 0.0
 
 
 @compiled

@@ -15,19 +15,17 @@ from ..features.inputs import InputReader, Inputs
 from ..features.links import Links
 from ..features.parameters import LARGEST_BLOCK
 from ..features.players import PlayerTable
-from ..features.records import FACTS
 from ..features.residuals import Residuals
 from ..features.signals import FIELDS, NEW_FLOW, signals_for
-from ..mixture.univariate import COMPONENTS
 from ..settings import Settings
-from .block import Block, Judged
-from .calibration import Calibration
+from .block import LESSON, Block
+from .calibration import Bins, Calibration
 from .combining import SCALE
 from .components import components
 from .exemptions import Exemptions
 from .explain import Explainer
 from .fields import FieldModel
-from .judging import DECISION, Findings, Standards, judge
+from .judging import Findings, Standards, judge
 from .learning import UNUSUAL
 from .policy import LearningPolicy
 from .scoring import Further, Scored
@@ -56,7 +54,8 @@ class Detector:
         self._scales: Rows = np.array(scales, SCALE)
         self._level, self._unusual = -log(settings.detection.alert_rate), np.array([UNUSUAL])
         self._fields: FieldModel | None = None
-        self._block = Block()
+        self._widths = Further.widths(fields)
+        self._block = Block(len(signals), *self._widths)
         self._seen = self._judged = 0
         """Events that the model has learned, and that this worker has judged."""
         self._players = 0
@@ -75,21 +74,17 @@ class Detector:
 
     def score(self, batch: EventBatch, rows: Ints) -> Verdicts:
         """Judge each event as if it came next, and change nothing."""
-        inputs = self._read(batch, np.zeros(len(batch)))
-        return self._explainer.verdicts(batch, [self._score(batch, inputs, rows, learn=False)])
+        return self._explainer.verdicts(batch, [self._score(batch, rows, learn=False)])
 
     def _follow(self, batch: EventBatch, rows: Ints, warming_up: bool) -> Iterator[Scored]:
         """Cut the events where blocks end, and judge each run by one calibration."""
-        start = 0
-        while start < len(batch):
-            span = slice(start, start + max(self._block.room(self._seen), 1))
-            run = batch if span.stop - start >= len(batch) and not start else batch.take(span)
-            inputs = self._read(run, np.arange(len(run)))
-            yield (scored := self._score(run, inputs, rows[span], True, warming_up))
-            self._note(scored, rows[span])
+        start, size = 0, len(rows)
+        while start < size:
+            span = slice(start, start := start + max(self._block.room(self._seen), 1))
+            run = batch.take(span) if span.start or span.stop < size else batch
+            yield self._score(run, rows[span], True, warming_up)
             if self._block.room(self._seen) <= 0:
                 self._step()
-            start += len(run)
 
     def _rehearse(self, batch: EventBatch) -> None:
         """Learn a model from these events, each time with players who are then forgotten."""
@@ -100,9 +95,9 @@ class Detector:
             if model:
                 scratch.adopt(model)
             [(_, rows)] = table.admit(batch)
-            inputs = scratch._read(batch, np.arange(len(batch)))
-            inputs.events["may_learn"] |= not inputs.events["may_learn"].any()
-            scratch._note(scratch._score(batch, inputs, rows, True, warming_up=True), rows)
+            if scratch._unlearned.spare(batch).all():  # There must be a model all the same.
+                scratch._unlearned.clear()
+            scratch._score(batch, rows, True, warming_up=True)
             scratch._calibration.clear()
             scratch._policy = LearningPolicy()
             scratch._step()
@@ -111,49 +106,46 @@ class Detector:
             model["contexts"]["items"]["records"]["crowd"] = 0
         self.adopt(model | {"seen": len(batch)})
 
-    def _read(self, batch: EventBatch, places: Floats | Ints) -> Inputs:
+    def _read(self, batch: EventBatch, learn: bool) -> Inputs:
         """In a stream with no times, each event takes a minute."""
-        timed = self._settings.events.time
-        times = batch.time if timed else MINUTE * (self._judged + 1.0 + places)
-        return self._reader.read(
-            batch, times, self._muted.spare(batch), self._unlearned.spare(batch)
-        )
+        times = batch.time
+        if not self._settings.events.time:
+            times = MINUTE * (self._judged + 1.0 + np.arange(len(batch)) * learn)
+        inputs = self._reader.read(batch, times)
+        for name, exemptions in (("may_alert", self._muted), ("may_learn", self._unlearned)):
+            if exemptions:
+                inputs.events[name] = ~exemptions.spare(batch)
+        return inputs
 
     def _score(
-        self, batch: EventBatch, inputs: Inputs, rows: Ints, learn: bool, warming_up: bool = False
+        self, batch: EventBatch, rows: Ints, learn: bool, warming_up: bool = False
     ) -> Scored:
-        events, size, scales = inputs.events, len(batch), self._scales
-        signals = np.full((size, len(scales) + 1), np.nan)
+        inputs, size, scales = self._read(batch, learn), len(rows), self._scales
+        events, signals = inputs.events, np.empty((size, len(scales)))
+        signals.fill(np.nan)
         novelty = self._familiarity.score(batch, events, rows, signals, learn)
         degrees = self.links.score(batch, events, rows, signals, learn)
         further, likelihood = self._score_fields(batch, inputs, rows, signals, learn)
-        risks = self.feedback.risks.of(batch, events, degrees)
-        findings = Findings(
-            signals,
-            self.feedback.patterns.levels(batch),
-            risks["nats"].copy(),
-            np.zeros((size, len(scales)), np.float32),
-            np.empty(size, DECISION),
-            np.empty(size, FACTS),
-            np.empty((size, 3, COMPONENTS), np.float32),
-        )
+        risks, cleared = self.feedback.risks.of(batch, events, degrees), self.feedback.patterns
+        lessons, bins = self._note(rows, further) if learn else self._unnoted(size)
+        findings = Findings.blank(signals, cleared.levels(batch), risks, lessons, bins)
         if warming_up:  # Every flow is new.
             scales = scales.copy()
             scales["weight"][NEW_FLOW] = 0
         unusual = self._unusual if learn else self._unusual.copy()
         standards = Standards(self._calibration.curves, scales, self._level, unusual)
-        found = self._contexts.look_up(inputs, rows, batch.counterparty.keys, learn)
+        found = self._contexts.look_up(inputs, rows, batch.counterparty, learn)
         judge(events, found, standards, findings)
         fields = self._settings.events
         if likelihood is not None and not (fields.player or fields.amount):
-            findings.decisions["score"] = likelihood  # It is all that a plain table has.
-        return Scored(batch, events, findings, novelty, degrees, risks, further, self._fields)
+            findings.scores[:] = likelihood  # It is all that a plain table has.
+        return Scored(batch, events, findings, novelty, degrees, further, self._fields)
 
     def _score_fields(
         self, batch: EventBatch, inputs: Inputs, rows: Ints, signals: Floats, learn: bool
-    ) -> tuple[Further, Floats | None]:
-        further = Further.of(batch, inputs.events, self._settings.events)
-        if not self._fields:
+    ) -> tuple[Further | None, Floats | None]:
+        further = Further.of(batch, inputs.events, self._widths) if any(self._widths) else None
+        if not (further and self._fields):
             return further, None
         numeric = len(self._settings.events.numeric)
         scaled = self._fields.scaler.squash(further.numbers)[:numeric]
@@ -166,41 +158,35 @@ class Detector:
         signals[:, FIELDS] = np.where(present, self._fields.signal(scores), np.nan)
         return further, scores
 
-    def _note(self, scored: Scored, rows: Ints) -> None:
-        events, findings = scored.events, scored.findings
-        self._judged += len(events)
-        self._players = max(self._players, int(rows.max()) + 1)
-        self._block.add(
-            Judged(
-                scored.batch.player.keys,
-                events["time"],
-                events["stratum"].astype(np.int64),
-                events["may_learn"],
-                findings.decisions["trust"],
-                findings.signals,
-                findings.surprises[:, FIELDS].astype(np.float64),
-                scored.further.numbers.T,
-                scored.further.offsets.T,
-                scored.further.labels.T,
-            )
-        )
+    def _note(self, rows: Ints, further: Further | None) -> tuple[Rows, Bins]:
+        """Add events to the block, and give the places that `judge` is to fill in for them."""
+        self._judged += len(rows)
+        self._players = max(self._players, rows.item(rows.argmax()) + 1)
+        span, block = self._block.extend(len(rows)), self._block.rows
+        if further:
+            block.numbers[span], block.offsets[span], block.labels[span] = (it.T for it in further)
+        return block.lessons[span], block.bins[span]
+
+    def _unnoted(self, size: int) -> tuple[Rows, Bins]:
+        return np.empty(size, LESSON), np.empty((size, len(self._scales) + 1), np.uint8)
 
     def _step(self) -> None:
         block = self._block.release()
         for part in (self._contexts, self.links, self._residuals):
             part.end_block()
-        if not block.may_learn.all():
-            block = block.take(block.may_learn)
-        if not len(block):
+        if not (learned := block.lessons["may_learn"]).all():
+            block = block.take(learned)
+        if not len(lessons := block.lessons):
             return
-        self._seen += len(block)
-        weights = self._policy.weights(block, self._players)
-        kept = self._calibration.count(block.stratum, block.signals, weights)
-        self._policy.count_attackers(block, kept)
+        self._seen += len(lessons)
+        weights = self._policy.weights(lessons, self._players)
+        kept = self._calibration.count(lessons["stratum"].astype(np.int64), block.bins, weights)
+        self._policy.count_attackers(lessons, kept)
         self._calibration.refit(self._policy.attack)
         if self._fields:
             further = block.numbers.T, block.offsets.T, block.labels.T
-            self._fields = self._fields.stepped(*further, weights.clip(0, 1), block.fields_surprise)
+            surprises = lessons["fields_surprise"]
+            self._fields = self._fields.stepped(*further, weights.clip(0, 1), surprises)
         elif self._settings.events.numeric or block.labels.any():
             self._fields = FieldModel.fit(block.numbers.T, block.labels.T)
 

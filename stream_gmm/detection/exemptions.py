@@ -30,6 +30,12 @@ class Exemptions:
         self._players = KeyIndex(len(players))
         self._players.add(Texts.of(players).keys)
 
+    def __bool__(self) -> bool:
+        return bool(self._spans or len(self._players))
+
+    def clear(self) -> None:
+        self._spans, self._players = [], KeyIndex(0)
+
     def spare(self, events: EventBatch) -> Bools:
         spared = np.zeros(len(events), np.bool_)
         if len(self._players):

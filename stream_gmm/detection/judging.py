@@ -6,27 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..columns.arrays import Floats, Record, Rows
+from ..columns.arrays import Bools, Floats, Record, Rows
 from ..columns.compiled import AHEAD, compiled, prefetch
 from ..columns.index import NOWHERE
 from ..events.durations import HOUR
 from ..features import amounts, outflow, pace, routine
 from ..features.contexts import Lookups
 from ..features.inputs import Stratum
-from ..features.signals import OFF_PRICE, OVER_HABIT, OVER_RECORD, PARTNER
-from ..features.table import record
+from ..features.records import FACTS
+from ..features.signals import FIELDS, OFF_PRICE, OVER_HABIT, OVER_RECORD, PARTNER
 from ..mixture.univariate import COMPONENTS, ESTABLISHED
-from .calibration import surprise
+from .calibration import Bins, bin_of, surprise
 from .combining import VIEWS, combine, weigh, with_history
 from .learning import UNUSUAL, calibration_trust, follow_drift, learn, trust
-
-DECISION = record(
-    score=np.float64,
-    surprise=np.float64,
-    trust=np.float64,
-    flagged=np.bool_,
-    drifted=np.bool_,
-)
 
 
 class Standards(NamedTuple):
@@ -43,17 +35,43 @@ class Standards(NamedTuple):
 
 class Findings(NamedTuple):
     signals: Floats
-    """(events, signals), with the score as a last column. Some are filled in beforehand."""
+    """(events, signals). Some are filled in beforehand, and the rest are NaN."""
     cleared: NDArray[np.float32]
     """Like those, or empty: the level up to which feedback has called each signal honest."""
-    risks: Floats
-    """For each event, or empty: what confirmed abuse adds to its score."""
+    risks: Rows
+    """Each event's `GREATEST` risk, or empty: what confirmed abuse adds to its score."""
     surprises: NDArray[np.float32]
     """(events, signals), weighted."""
-    decisions: Rows
+    scores: Floats
+    p_values: Floats
+    flagged: Bools
+    drifted: Bools
     facts: Rows
     expected: NDArray[np.float32]
     """(events, 3, components), for flagged events alone: masses, log medians and deviations."""
+    lessons: Rows
+    """Each event's `LESSON`."""
+    bins: Bins
+
+    @classmethod
+    def blank(
+        cls, signals: Floats, cleared: NDArray[np.float32], risks: Rows, lessons: Rows, bins: Bins
+    ) -> "Findings":
+        size = len(signals)
+        return cls(
+            signals,
+            cleared,
+            risks,
+            np.empty(signals.shape, np.float32),
+            np.empty(size),
+            np.empty(size),
+            np.empty(size, np.bool_),
+            np.empty(size, np.bool_),
+            np.empty(size, FACTS),
+            np.empty((size, 3, COMPONENTS), np.float32),
+            lessons,
+            bins,
+        )
 
 
 @compiled
@@ -61,7 +79,7 @@ def judge(events: Rows, found: Lookups, standards: Standards, findings: Findings
     (flows, flow_rows), (items, item_rows), (habits, habit_rows), (players, player_rows) = found[:4]
     partners, partner_rows = found.partners
     curves, scales, level, unusual = standards
-    all_signals, cleared, risks, surprises, decisions, all_facts, expected = findings
+    cleared, risks, surprises = findings.cleared, findings.risks, findings.surprises
     views, last = np.zeros((2, VIEWS)), len(scales)
     for i, event in enumerate(events):
         soon = min(i + AHEAD, len(events) - 1)
@@ -70,12 +88,13 @@ def judge(events: Rows, found: Lookups, standards: Standards, findings: Findings
         prefetch(habits, habit_rows[soon] + 1)  # A habit spans more than one cache line.
         flow, item = flows[flow_rows[i]], items[item_rows[i]]
         habit, player = habits[habit_rows[i]], players[player_rows[i]]
-        signals, facts, decision = all_signals[i], all_facts[i], decisions[i]
+        signals, facts = findings.signals[i], findings.facts[i]
 
         pause = abs(event.time - player.time)
         _measure(event, pause, flow, item, habit, player, signals, facts)
         if event.stratum == Stratum.TRANSFERS:
-            strikes = 0.0 if partner_rows[i] == NOWHERE else partners[partner_rows[i]].strikes
+            is_known = event.has_partner and partner_rows[i] != NOWHERE
+            strikes = partners[partner_rows[i]].strikes if is_known else 0.0
             signals[PARTNER] = 4 * log(strikes) if strikes > 1 else 0.0
         for j in range(cleared.shape[1]):
             signals[j] = np.nan if signals[j] <= cleared[i, j] else signals[j]
@@ -83,22 +102,28 @@ def judge(events: Rows, found: Lookups, standards: Standards, findings: Findings
         outlier = amounts.is_outlier(event, flow, item, trust(player.strikes), signals)
 
         weigh(event, signals, curves, scales, surprises[i])
-        score = signals[last] = with_history(combine(surprises[i], scales, views), player, facts)
+        score = with_history(combine(surprises[i], scales, views), player, facts)
         # What feedback adds is flagged, but is kept out of all that is learned.
-        own = decision.surprise = surprise(curves, event.stratum, last, score)
-        decision.score = score + (risks[i] if len(risks) else 0.0)
-        if decision.score > score:
-            decision.surprise = surprise(curves, event.stratum, last, decision.score)
-        decision.flagged = event.may_alert and decision.surprise > level
-        decision.drifted = unusual[0] > 2 * UNUSUAL
-        if decision.flagged:
-            _note_expected(event, flow, item, habit, surprises[i], expected[i])
+        own = final = surprise(curves, event.stratum, last, score)
+        findings.scores[i] = score + (risks[i].nats if len(risks) else 0.0)
+        if findings.scores[i] > score:
+            final = surprise(curves, event.stratum, last, findings.scores[i])
+        findings.p_values[i], findings.drifted[i] = exp(-final), unusual[0] > 2 * UNUSUAL
+        findings.flagged[i] = event.may_alert and final > level
+        if findings.flagged[i]:
+            _note_expected(event, flow, item, habit, surprises[i], findings.expected[i])
 
         gross = outlier and amounts.is_gross(event, flow, item)
         if event.may_learn:
             learn(event, pause, flow, item, habit, player, outlier, own)
             follow_drift(unusual, habit, player, own, had_amount and np.isnan(signals[OVER_RECORD]))
-        decision.trust = calibration_trust(player, own, gross)
+        lesson, bins = findings.lessons[i], findings.bins[i]
+        lesson.player, lesson.time, lesson.stratum = event.player, event.time, event.stratum
+        lesson.score, lesson.fields_surprise = score, surprises[i, FIELDS]
+        lesson.may_learn, lesson.trust = event.may_learn, calibration_trust(player, own, gross)
+        for j in range(last):
+            bins[j] = bin_of(signals[j])
+        bins[last] = bin_of(score)
 
 
 @compiled

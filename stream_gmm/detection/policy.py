@@ -7,7 +7,7 @@ tails are not believed at all. When a tenth of all accounts do so for days, the 
 
 import numpy as np
 
-from ..columns.arrays import Floats, Ints, State
+from ..columns.arrays import Floats, Rows, State
 from ..columns.index import KeyIndex
 from ..features.inputs import Stratum
 from ..features.parameters import (
@@ -17,7 +17,6 @@ from ..features.parameters import (
     FEW_PLAYERS,
     LASTING,
 )
-from .block import Judged
 
 _WIDESPREAD = 0.1
 _UNDER_ATTACK = np.array([1.0, 0.2, 0.2])
@@ -29,29 +28,28 @@ class LearningPolicy:
         self._attackers, self._events = np.zeros((2, len(Stratum)))
         self._widespread_since = 0.0
 
-    def weights(self, block: Judged, players: int) -> Floats:
+    def weights(self, lessons: Rows, players: int) -> Floats:
         """With a mean of 1. `players` is how many are known."""
-        accounts = KeyIndex(len(block)).add(block.player)
+        accounts = KeyIndex(len(lessons)).add(lessons["player"].copy())
         events = np.bincount(accounts)
         trust = np.ones(len(events))
-        doubted = np.flatnonzero(block.trust < 1)
-        np.minimum.at(trust, accounts[doubted], block.trust[doubted])
-        now = float(np.median(block.time))
+        doubted = np.flatnonzero(lessons["trust"] < 1)
+        np.minimum.at(trust, accounts[doubted], lessons["trust"][doubted].astype(np.float64))
+        now = float(np.median(lessons["time"][:: len(lessons) // 128 + 1]))
         if np.mean(trust < 1) < _WIDESPREAD or not self._widespread_since:
             self._widespread_since = now
         if abs(now - self._widespread_since) > LASTING:
             trust[:], self._attackers[:] = 1, 0
         trust = np.maximum(trust, min(1, (FEW_PLAYERS / max(players, 1)) ** 2))
-        weights = (trust * np.minimum(1, max(BUSIEST_SHARE * len(block), 5) / events))[accounts]
-        return np.asarray(weights / weights.mean())
+        weights = trust * np.minimum(1, max(BUSIEST_SHARE * len(lessons), 5) / events)
+        return np.asarray((weights / np.average(weights, weights=events))[accounts])
 
-    def count_attackers(self, block: Judged, kept: Floats) -> None:
-        high = block.signals[:, -1] > ATTACK_SCORE
-        strata: Ints = block.stratum[high]
-        counts = (np.unique_counts(block.player[high][strata == each]).counts for each in Stratum)
-        found = [np.count_nonzero(each > 1) for each in counts]
+    def count_attackers(self, lessons: Rows, kept: Floats) -> None:
+        high = lessons[lessons["score"] > ATTACK_SCORE]
+        players = (high["player"][high["stratum"] == each] for each in Stratum)
+        found = [np.count_nonzero(np.unique_counts(each).counts > 1) for each in players]
         self._attackers = kept * self._attackers + found
-        self._events = kept * self._events + np.bincount(block.stratum, minlength=len(Stratum))
+        self._events = kept * self._events + np.bincount(lessons["stratum"], minlength=len(Stratum))
 
     @property
     def attack(self) -> Floats:

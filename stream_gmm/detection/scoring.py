@@ -19,18 +19,23 @@ class Further(NamedTuple):
     offsets: Floats
     labels: Keys
 
+    @staticmethod
+    def widths(settings: EventSettings) -> tuple[int, int]:
+        """How many numbers and labels there are.
+
+        A player's categories and amounts are held against their own past instead.
+        """
+        numbers = len(settings.numeric)
+        if settings.player or not (numbers or settings.categorical):
+            return numbers, 0
+        return numbers + bool(settings.amount or not numbers), len(settings.categorical)
+
     @classmethod
-    def of(cls, batch: EventBatch, events: Rows, settings: EventSettings) -> "Further":
-        """A player's categories and amounts are held against their own past instead."""
-        categories = () if settings.player else batch.categorical
-        labels = np.array([each.keys for each in categories], np.uint64)
-        labels = labels.reshape(len(categories), len(batch))
-        numbers = batch.numeric.T
-        if len(numbers) or len(labels):
-            numbers = np.where(np.isinf(numbers), np.nan, numbers)
-            if not settings.player and (settings.amount or not len(numbers)):
-                numbers = np.vstack([numbers, events["log_amount"]])
-        return cls(numbers, np.zeros(numbers.shape), labels)
+    def of(cls, batch: EventBatch, events: Rows, widths: tuple[int, int]) -> "Further":
+        numbers = np.vstack([batch.numeric.T, events["log_amount"]])[: widths[0]]
+        numbers[np.isinf(numbers)] = np.nan
+        labels = np.array([each.keys for each in batch.categorical[: widths[1]]], np.uint64)
+        return cls(numbers, np.zeros(numbers.shape), labels.reshape(widths[1], len(batch)))
 
 
 class Scored(NamedTuple):
@@ -40,6 +45,5 @@ class Scored(NamedTuple):
     novelty: Rows
     degrees: Rows
     """These two are (events, fields)."""
-    risks: Rows
-    further: Further
+    further: Further | None
     model: FieldModel | None

@@ -45,6 +45,9 @@ class EventBatch(Columnar):
     role: Ints
     """A `Role`. It is 0 until the engine assigns it."""
 
+    def __len__(self) -> int:
+        return len(self.row)
+
 
 class Reject(NamedTuple):
     """A record that could not be used."""

@@ -8,6 +8,7 @@ from ..columns.arrays import Ints, Keys, Rows, State
 from ..columns.compiled import compiled
 from ..columns.index import NOWHERE
 from ..columns.keys import belong_to
+from ..columns.texts import Texts
 from ..mixture import univariate
 from ..settings import Settings
 from .inputs import Inputs
@@ -27,7 +28,10 @@ class Lookups(NamedTuple):
     habits: Lookup
     players: Lookup
     partners: Lookup
-    """Only to be read. A row is `NOWHERE` if this worker does not know the other party."""
+    """Only to be read. A row is `NOWHERE` if this worker does not know the other party.
+
+    There may be no rows at all if no event has one.
+    """
 
 
 class Contexts:
@@ -37,15 +41,16 @@ class Contexts:
         self._habits = KeyedTable(HABIT, HABITS_A_PLAYER * settings.players.max_players)
         table.add_column("activity", PLAYER)
 
-    def look_up(self, inputs: Inputs, rows: Ints, partners: Keys, learn: bool) -> Lookups:
+    def look_up(self, inputs: Inputs, rows: Ints, partners: Texts, learn: bool) -> Lookups:
         """Where there are no players, each event is a newcomer's."""
         personal, players = learn and self._has_players, self._table["activity"]
+        partner_rows = self._table.rows_of(partners.keys) if partners.buffer else rows[:0]
         return Lookups(
             self.flows.look_up(inputs.flow, learn),
             self._items.look_up(inputs.item, learn),
             self._habits.look_up(inputs.habit, personal),
             Lookup(players, rows) if personal else copies(players, rows),
-            Lookup(players, np.where(partners, self._table.rows_of(partners), NOWHERE)),
+            Lookup(players, partner_rows),
         )
 
     def end_block(self) -> None:

@@ -1,13 +1,12 @@
 """What the kernels read of each event, and the keys of its flow, item and habit."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 
-from ..columns.arrays import Bools, Floats, Ints, Keys, Rows
-from ..columns.columnar import Columnar
+from ..columns.arrays import Floats, Ints, Keys, Record, Rows
 from ..columns.compiled import compiled
 from ..columns.index import NOWHERE, KeyIndex
 from ..columns.keys import mix, owned
@@ -53,13 +52,13 @@ EVENT = record(
     goes_back=np.bool_,  # to the player, from the game
     passive=np.bool_,  # it may happen while the player sleeps
     negative=np.bool_,
+    has_partner=np.bool_,
     may_alert=np.bool_,
     may_learn=np.bool_,
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Inputs(Columnar):
+class Inputs(NamedTuple):
     events: Rows
     flow: Keys
     item: Keys
@@ -74,17 +73,16 @@ class InputReader:
         self._rated.add(Texts.of(list(UNITS_PER_DOLLAR)).keys)
         self._units = np.array(list(UNITS_PER_DOLLAR.values()), np.float64)
 
-    def read(self, batch: EventBatch, times: Floats, muted: Bools, unlearned: Bools) -> Inputs:
-        currency = batch.currency.keys
+    def read(self, batch: EventBatch, times: Floats) -> Inputs:
+        """Every event may alert and be learned from, until the caller says otherwise."""
+        currency, size = batch.currency.keys, len(times)
         if self._default:
             currency = np.where(currency, currency, self._default)
-        events, keys = np.empty(len(batch), EVENT), np.empty((3, len(batch)), np.uint64)
-        events["time"], events["may_alert"], events["may_learn"] = times, ~muted, ~unlearned
+        inputs = Inputs(np.empty(size, EVENT), *[np.empty(size, np.uint64) for _ in range(3)])
         texts = batch.player.keys, batch.type.keys, currency, batch.item.keys
-        rated, traded = self._rated.find(currency), batch.counterparty.keys
-        _read_money(events, batch.amount, batch.quantity, texts, rated, self._units, keys)
-        _read_roles(events, batch.role, traded)
-        return Inputs(events, *keys)
+        numbers, rated = (times, batch.amount, batch.quantity), self._rated.find(currency)
+        _read(numbers, texts, batch.counterparty.keys, batch.role, rated, self._units, inputs)
+        return inputs
 
 
 @compiled
@@ -93,42 +91,49 @@ def flow_key(type_key: np.uint64, money: np.uint64, negative: bool) -> np.uint64
 
 
 @compiled
-def _read_money(
-    events: Rows,
-    amounts: Floats,
-    quantities: Floats,
+def _read(
+    numbers: tuple[Floats, Floats, Floats],
     texts: tuple[Keys, Keys, Keys, Keys],
+    partners: Keys,
+    roles: Ints,
     rated: Ints,
     units: Floats,
-    keys: Keys,
+    inputs: Inputs,
 ) -> None:
-    players, types, currencies, items = texts
-    for i, event in enumerate(events):
-        event.player, event.negative = players[i], amounts[i] < 0
+    (times, amounts, quantities), (players, types, currencies, items) = numbers, texts
+    for i, event in enumerate(inputs.events):
+        event.time, event.player, event.has_partner = times[i], players[i], partners[i] != 0
+        event.may_alert = event.may_learn = True
         event.money = currencies[i] if rated[i] == NOWHERE else np.uint64(RATED)
         event.units = 1.0 if rated[i] == NOWHERE else units[rated[i]]
-        amount, quantity = abs(amounts[i]) / event.units, abs(quantities[i])
-        event.amount = min(amount, 1e26) if amount > 0 else 0.0
-        event.log_amount = min(max(log(amount), -_FARTHEST), _FARTHEST) if amount > 0 else np.nan
-        counted = 0 < quantity < np.inf
-        event.item, event.log_price = np.uint16(items[i]) | (items[i] != 0), np.nan
-        if amount == amount and (items[i] or counted):
-            each = min(max(log(quantity), -_FARTHEST), _FARTHEST) if counted else 0.0
-            event.log_price = event.log_amount - each if amount else _FREE
-        flow = keys[0, i] = flow_key(types[i], event.money, event.negative)
-        keys[1, i], keys[2, i] = mix(mix(flow, currencies[i]), items[i]), owned(players[i], flow)
+        _read_amount(event, amounts[i], abs(quantities[i]), items[i])
+        _read_role(event, roles[i])
+        flow = inputs.flow[i] = flow_key(types[i], event.money, event.negative)
+        inputs.item[i] = mix(mix(flow, currencies[i]), items[i])
+        inputs.habit[i] = owned(players[i], flow)
 
 
 @compiled
-def _read_roles(events: Rows, roles: Ints, counterparties: Keys) -> None:
-    for i, event in enumerate(events):
-        role, real = roles[i], event.money <= RATED
-        doubtful_refund = role == Role.UNSURE and real and event.negative
-        event.goes_back = role == Role.REVERSAL or role == Role.PAYOUT or doubtful_refund
-        event.goes_out = event.goes_back or role == Role.SENT
-        pays = role == Role.PAYMENT or (role == Role.UNSURE and not doubtful_refund)
-        event.comes_in, event.passive = pays or role == Role.RECEIVED, role == Role.RECEIVED
-        if counterparties[i] or role == Role.SENT or role == Role.RECEIVED:
-            event.stratum = Stratum.TRANSFERS
-        else:
-            event.stratum = Stratum.REAL_MONEY if real else Stratum.GAME_MONEY
+def _read_amount(event: Record, signed: float, quantity: float, item: np.uint64) -> None:
+    amount, event.negative = abs(signed) / event.units, signed < 0
+    event.amount = min(amount, 1e26) if amount > 0 else 0.0
+    event.log_amount = min(max(log(amount), -_FARTHEST), _FARTHEST) if amount > 0 else np.nan
+    counted = 0 < quantity < np.inf
+    event.item, event.log_price = np.uint16(item) | (item != 0), np.nan
+    if amount == amount and (item or counted):
+        each = min(max(log(quantity), -_FARTHEST), _FARTHEST) if counted else 0.0
+        event.log_price = event.log_amount - each if amount else _FREE
+
+
+@compiled
+def _read_role(event: Record, role: int) -> None:
+    real = event.money <= RATED
+    doubtful_refund = role == Role.UNSURE and real and event.negative
+    event.goes_back = role == Role.REVERSAL or role == Role.PAYOUT or doubtful_refund
+    event.goes_out = event.goes_back or role == Role.SENT
+    pays = role == Role.PAYMENT or (role == Role.UNSURE and not doubtful_refund)
+    event.comes_in, event.passive = pays or role == Role.RECEIVED, role == Role.RECEIVED
+    if event.has_partner or role == Role.SENT or role == Role.RECEIVED:
+        event.stratum = Stratum.TRANSFERS
+    else:
+        event.stratum = Stratum.REAL_MONEY if real else Stratum.GAME_MONEY

@@ -35,7 +35,8 @@ class Causes:
         causes: dict[str, Cause] = {}
         for cause in sorted(self._all(run, row), key=lambda each: -each.nats):
             main = causes.setdefault(cause.feature, cause)
-            causes[cause.feature] = main._replace(signal=max(main.signal, cause.signal))
+            if cause.signal > main.signal:
+                causes[cause.feature] = main._replace(signal=cause.signal)
         return list(causes.values())
 
     def _all(self, run: Scored, row: int) -> Iterator[Cause]:
@@ -54,7 +55,7 @@ class Causes:
         surprises, signals = findings.surprises[row].tolist(), findings.signals[row].tolist()
         # The first nat of a surprise is what any event has.
         least = min(1, max(surprises) / 2)
-        for column, (surprise, signal) in enumerate(zip(surprises, signals, strict=False)):
+        for column, (surprise, signal) in enumerate(zip(surprises, signals, strict=True)):
             if (nats := surprise - least) <= 0:
                 continue
             if column == UNFAMILIAR:
@@ -69,8 +70,8 @@ class Causes:
         if story.facts["suspicion"] > 0:
             nats = min(float(story.facts["suspicion"]), max(surprises) / 2 - 1e-3)
             yield Cause("earlier_events", nats, 0.0, lambda: sentences.EARLIER_EVENTS)
-        if len(run.risks) and run.risks["nats"][row]:
-            nats, labels, place = run.risks.item(row)
+        if len(run.findings.risks) and run.findings.risks["nats"][row]:
+            nats, labels, place = run.findings.risks.item(row)
             field, value = ("", "") if place < 0 else self._value(run, row, place)
             finding = partial(sentences.of_risk, field, value, labels)
             yield Cause("feedback", nats, 0.0, finding)
@@ -102,9 +103,9 @@ class Causes:
 
     def _fields(self, run: Scored, row: int, nats: float, signal: float) -> Iterator[Cause]:
         """Half the squared Mahalanobis distance from the nearest component has a term for each."""
-        model, settings = run.model, self._settings
-        assert model is not None
-        one, further = np.s_[:, row : row + 1], run.further
+        model, further, settings = run.model, run.further, self._settings
+        assert model and further
+        one = np.s_[:, row : row + 1]
         numbers, offsets, labels = further.numbers[one], further.offsets[one], further.labels[one]
         rows = model.observations(numbers, offsets, labels)[1]
         nearest = model.fine.score(rows).responsibilities.argmax()

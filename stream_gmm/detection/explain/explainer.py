@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from functools import reduce
+from functools import cache, reduce
 from math import exp, isnan
+from operator import attrgetter
 
 import numpy as np
 
@@ -26,6 +27,7 @@ _MOST_REASONS = 5
 _LEAST_SHARE = 0.1
 """Of the main reason's. Lesser ones are left out."""
 _NO_KEYS = np.empty(0, np.uint64)
+_VERDICT_COLUMNS = attrgetter("scores", "p_values", "flagged", "drifted")
 
 
 class Explainer:
@@ -40,17 +42,18 @@ class Explainer:
             names.note(values)
 
     def verdicts(self, batch: EventBatch, runs: list[Scored]) -> Verdicts:
-        parts = [run.findings.decisions for run in runs]
-        decisions = np.concatenate(parts) if len(parts) > 1 else parts[0]
-        flagged, p_value = decisions["flagged"].copy(), np.exp(-decisions["surprise"])
-        columns = batch, decisions["score"].copy(), p_value, flagged, decisions["drifted"]
-        if not flagged.any():
+        parts = [_VERDICT_COLUMNS(run.findings) for run in runs]
+        joined = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        score, p_value, flagged, drifted = joined
+        columns = batch, score, p_value, flagged, drifted
+        if not np.count_nonzero(flagged):
             return Verdicts(*columns, (), _NO_KEYS, _NO_KEYS, _NO_KEYS, (), ())
-        rows = [part["flagged"].nonzero()[0] for part in parts]
+        rows = [run.findings.flagged.nonzero()[0] for run in runs]
         places = [(run, row) for run, each in zip(runs, rows, strict=True) for row in each.tolist()]
         main, ties, shared = map(np.concatenate, zip(*map(self._outline, runs, rows), strict=True))
         ids, p_values = _alert_ids(batch, flagged.nonzero()[0]), p_value[flagged]
 
+        @cache
         def alert(at: int) -> Alert:
             return self._alert(*places[at], ids.item(at), p_values.item(at), ties.item(at))
 
@@ -71,8 +74,8 @@ class Explainer:
         if self._settings.counterparty and values:
             ties[:, -3] = np.maximum(ties[:, -3], surprises[:, PARTNER])
             ties[:, -2] = surprises[:, -1]  # The account is itself the hub.
-        if len(run.risks):
-            risks = run.risks[rows]
+        if len(run.findings.risks):
+            risks = run.findings.risks[rows]
             ties[np.arange(len(rows)), risks["field"]] += risks["nats"] * (risks["field"] >= 0)
         ties[:, -1] = (surprises.max(axis=1) + 1) / 2
         places = ties.argmax(axis=1)
@@ -111,7 +114,7 @@ class Explainer:
             type=batch.type[row] or None,
             amount=_number(batch.amount.item(row)),
             currency=batch.currency[row] or None,
-            score=run.findings.decisions["score"].item(row),
+            score=run.findings.scores.item(row),
             p_value=p_value,
             summary=reasons[0].text,
             reasons=reasons,

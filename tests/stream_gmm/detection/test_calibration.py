@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stream_gmm.detection.calibration import Calibration, surprise
+from stream_gmm.detection.calibration import Calibration, bin_of, surprise
 from support.batches import make_events
 from support.traffic import Judged, judged_numbers, traffic
 
@@ -10,7 +10,8 @@ from support.traffic import Judged, judged_numbers, traffic
 def calibrated(scores, attack=0.0):
     """The function from scores to surprises."""
     calibration = Calibration([])
-    calibration.count(np.zeros(len(scores), np.int64), scores[:, None], np.ones(len(scores)))
+    bins = np.array([[bin_of(score)] for score in scores], np.uint8)
+    calibration.count(np.zeros(len(scores), np.int64), bins, np.ones(len(scores)))
     calibration.refit(np.full(3, attack))
     return np.vectorize(lambda score: surprise(calibration.curves, 0, 0, score))
 
