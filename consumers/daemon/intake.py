@@ -12,7 +12,7 @@ from ..kafka.client import BrokerError, OutOfRange
 from ..kafka.merging import MergingReader
 from ..kafka.reading import NO_RECORDS, joined, read_span, select
 from ..kafka.topics import existing
-from ..schemas import topic_deserializer
+from ..schemas import registry_for, topic_deserializer
 from .assignment import Assignment
 from .connections import Connections
 from .health import Health, Trouble
@@ -20,6 +20,8 @@ from .lag_monitor import LagMonitor
 from .model_sync import ModelSync
 
 _POLL_SECONDS = 0.25
+_REGISTRY_SECONDS = 2.0
+"""After asking about schemas for so long, the worker sees to its other duties and comes back."""
 
 
 class Intake:
@@ -35,7 +37,8 @@ class Intake:
         health: Health,
     ) -> None:
         self._topic = settings.kafka.topic
-        self._decoder = Decoder(settings, deserializer=topic_deserializer(settings.schemas))
+        registry = registry_for(settings.schemas, _REGISTRY_SECONDS)
+        self._decoder = Decoder(settings, None, topic_deserializer(settings.schemas, registry))
         if settings.schemas.registry_url:
             kafka.reader.read_schema_headers()
         self._admin, self._reader = kafka.admin, kafka.reader

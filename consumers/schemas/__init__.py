@@ -1,17 +1,19 @@
 """Where the schemas of Kafka records come from: a registry, a file, or a recording."""
 
+import math
+
 from stream_gmm.decoding.deserializer import Deserializer
 from stream_gmm.decoding.framing import Framed, deserializer_for
 from stream_gmm.decoding.schemas import Registry, Schema, needing
 from stream_gmm.settings.schemas import SchemaSettings
 
 
-def registry_for(settings: SchemaSettings) -> Registry | None:
+def registry_for(settings: SchemaSettings, patience: float = math.inf) -> Registry | None:
     if not settings.registry_url:
         return None
     from .registry import HttpRegistry
 
-    return HttpRegistry(settings)
+    return HttpRegistry(settings, patience)
 
 
 def topic_deserializer(settings: SchemaSettings, registry: Registry | None = None) -> Deserializer:

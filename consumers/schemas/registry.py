@@ -1,24 +1,27 @@
 """Finds schemas in a registry that has Confluent's interface, and asks it as little as it can."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import quote
 
 import msgspec
 
 from stream_gmm.decoding.framing import MAX_SCHEMAS
-from stream_gmm.decoding.schemas import Schema, SchemaId
+from stream_gmm.decoding.schemas import Schema, SchemaId, SchemaUnavailable
 from stream_gmm.settings.schemas import SchemaSettings
 
 from .requests import Refused, Requests
 
-MISSES_IN_A_BATCH = 8
+MISSES_BEFORE_LISTING = 8
 """After so many unknown ids, one list of all the registry's ids settles the rest."""
 _PAUSE_SECONDS = 0.05
 """The least time between a request that found nothing and the next."""
 _UNKNOWN_SECONDS = 10
 """How long an unknown id is remembered. It may yet be given to a schema."""
+_NEXT_IDS = 20
+"""Ids are given out in order, so this many after the highest are never remembered as unknown."""
 _MOST_UNKNOWN = 100_000
 _PAGE = 500
 _NOT_FOUND = 400, 404, 422
@@ -42,38 +45,57 @@ class _Listed(msgspec.Struct):
 
 
 class HttpRegistry:
-    def __init__(self, settings: SchemaSettings) -> None:
-        self._requests = Requests(settings)
+    """An id is unknown only if the registry says so, or leaves it out of its whole list."""
+
+    def __init__(self, settings: SchemaSettings, patience: float = math.inf) -> None:
+        """After `patience` seconds `find` raises SchemaUnavailable. The next call goes on."""
+        self._requests, self._patience = Requests(settings), patience
         self._known: dict[SchemaId, Schema] = {}
         """With the one longest unused first."""
         self._unknown: set[SchemaId] = set()
+        self._highest = 0
+        """Of the ids that the registry is known to have given out."""
         self._forget_at = self._ask_at = 0.0
+        self._is_unfinished = False
 
     def find(self, ids: Sequence[SchemaId]) -> dict[SchemaId, Schema | None]:
-        if time.monotonic() > self._forget_at or len(self._unknown) > _MOST_UNKNOWN:
-            self._unknown, self._forget_at = set(), time.monotonic() + _UNKNOWN_SECONDS
-        new = [it for it in ids if it not in self._known and it not in self._unknown]
-        if new:
+        if not self._is_unfinished:
+            self._forget_unknown()
+        if new := [it for it in ids if it not in self._known and it not in self._unknown]:
             self._learn(new)
+        self._is_unfinished = False
         found = {it: self._known.pop(it, None) for it in ids}
         self._known.update((it, schema) for it, schema in found.items() if schema)
         for unused in list(self._known)[:-MAX_SCHEMAS]:
             del self._known[unused]
         return found
 
+    def _forget_unknown(self) -> None:
+        if time.monotonic() > self._forget_at or len(self._unknown) > _MOST_UNKNOWN:
+            self._unknown, self._forget_at = set(), time.monotonic() + _UNKNOWN_SECONDS
+        elif self._unknown:
+            self._unknown.difference_update(range(self._highest, self._highest + _NEXT_IDS + 1))
+
     def _learn(self, ids: list[SchemaId]) -> None:
-        """Ids are given out in order, so a real one is likeliest to be near those already known."""
-        latest = max((it for it in self._known if isinstance(it, int)), default=0)
-        ids[1:] = sorted(ids[1:], key=lambda it: abs(it - latest) if isinstance(it, int) else 0)
-        misses, listed = 0, None
-        for schema_id in ids:
-            if misses == MISSES_IN_A_BATCH and listed is None:
-                listed = self._all_ids()
+        misses, listed, deadline = 0, None, time.monotonic() + self._patience
+        for done, schema_id in enumerate(ids):
+            if listed is None and done and time.monotonic() > deadline:
+                self._is_unfinished = True
+                raise SchemaUnavailable(
+                    f"the registry is still being asked about {len(ids) - done:,} schema ids. "
+                    "It takes one request if these credentials may list all schemas."
+                )
+            if misses == MISSES_BEFORE_LISTING and listed is None:
+                listed, misses = self._all_ids(), misses + 1
             if (listed is None or schema_id in listed) and (schema := self._fetch(schema_id)):
                 self._known[schema_id] = schema
+                self._note_given([schema_id])
             else:
                 misses += 1
                 self._unknown.add(schema_id)
+
+    def _note_given(self, ids: Iterable[SchemaId]) -> None:
+        self._highest = max([self._highest, *(it for it in ids if isinstance(it, int))])
 
     def _fetch(self, schema_id: SchemaId) -> Schema | None:
         time.sleep(max(0, self._ask_at - time.monotonic()))
@@ -103,8 +125,8 @@ class HttpRegistry:
                 self._gather(inner, query, references)
                 references[it.name] = inner.schema
 
-    def _all_ids(self) -> set[Any]:
-        """It is empty if the registry will not list them."""
+    def _all_ids(self) -> set[Any] | None:
+        """None if the registry will not list them."""
         started, listed, count = time.monotonic(), set[Any](), 0
         try:
             while True:
@@ -114,6 +136,7 @@ class HttpRegistry:
                     break
                 listed, count = listed | ids, count + len(page)
         except Refused:
-            return listed
+            return None
+        self._note_given(listed)
         self._ask_at = time.monotonic() + min(4 * (time.monotonic() - started), 5)
         return listed

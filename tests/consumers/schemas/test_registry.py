@@ -96,13 +96,31 @@ def test_a_flood_of_unknown_ids_takes_few_requests_and_hides_no_new_schema(regis
     assert len(registry.requests) < 30
 
 
-def test_a_registry_that_will_not_list_is_asked_for_the_likeliest_ids(registry):
+def test_a_flood_hides_no_new_schema_from_a_registry_that_will_not_list(registry, monkeypatch):
+    monkeypatch.setattr(module, "_PAUSE_SECONDS", 0)
     registry.lists = False
-    read, known, new = reader(registry.url), good(registry), good(registry, "protobuf")
-    read([known])
-    registry.requests.clear()
-    assert len(read([*map(with_id, range(3000)), new]).events) == 1
-    assert len(registry.requests) < 30
+    flood = [b"\1" + uuid.uuid4().bytes for _ in range(20)]
+    decoded = reader(registry.url)([*flood * 2, good(registry)])
+    assert (len(decoded.events), len(decoded.rejects)) == (1, 40)
+
+
+def test_a_service_is_not_held_up_by_a_flood_and_goes_on_where_it_stopped(registry, monkeypatch):
+    monkeypatch.setattr(module, "_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(module, "_UNKNOWN_SECONDS", 0)
+    wanted = registry.register("s", {"schema": '"int"'})["id"]
+    settings = Settings(schemas={"registry_url": registry.url}).schemas
+    schemas, ids = module.HttpRegistry(settings, patience=0), [1, 2, 3, wanted]
+    for left in (3, 2, 1):
+        with pytest.raises(SchemaUnavailable, match=f"about {left} schema ids"):
+            schemas.find(ids)
+    assert [it for it, schema in schemas.find(ids).items() if schema] == [wanted]
+
+
+def test_a_bad_record_with_the_next_id_does_not_hide_the_next_schema(registry, monkeypatch):
+    monkeypatch.setattr(module, "_UNKNOWN_SECONDS", 3600)
+    read = reader(registry.url)
+    assert len(read([good(registry), with_id(100_002)]).rejects) == 1
+    assert len(read([good(registry, "protobuf")]).events) == 1
 
 
 @pytest.mark.parametrize(
