@@ -10,10 +10,8 @@ import pyarrow as pa
 
 from stream_gmm.columns.columnar import Columnar, take
 from stream_gmm.columns.texts import Texts
-from stream_gmm.decoding.arrow import to_numpy, to_texts
+from stream_gmm.decoding.arrow import to_array, to_numpy, to_texts
 from stream_gmm.errors import StreamGMMError
-
-from .arrow_columns import to_array
 
 _LIMITS: dict[str, Any] = {"memory_limit": "256MB", "threads": 1}
 _BATCH_BYTES = 4 << 20

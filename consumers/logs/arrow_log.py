@@ -11,11 +11,11 @@ import pyarrow as pa
 
 from stream_gmm.columns.arrays import Ints
 from stream_gmm.columns.columnar import take
+from stream_gmm.decoding.arrow import to_array
 from stream_gmm.decoding.arrow_records import ArrowRecords
 from stream_gmm.decoding.fields import Fields
 from stream_gmm.decoding.records import Cells, Table, as_texts
 
-from ..arrow_columns import to_array
 from .frames import Pick
 from .header import find_column
 

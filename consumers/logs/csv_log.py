@@ -9,7 +9,6 @@ from itertools import chain
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from stream_gmm.columns.arrays import Bools, Ints
@@ -47,6 +46,9 @@ class _Rows:
 
     def elements(self, path: str, wanted: tuple[str, ...]) -> tuple["_Rows", Ints]:
         return _Rows({}, {}, 0), np.zeros(0, np.int64)
+
+    def take(self, rows: Ints) -> "_Rows":
+        return _Rows({path: it.take(rows) for path, it in self.columns.items()}, {}, len(rows))
 
 
 class CsvLog:
@@ -93,7 +95,9 @@ class CsvLog:
 
         So if it gives a row for each line, and the last has no open quote, all were whole.
         """
-        if are_consecutive_lines(rows) and _matching(rows.take(slice(-1, None)), self._whole_row):
+        last = rows.take(slice(-1, None))
+        is_closed = b'"' not in last.raw_at(0) or _matching(last, self._whole_row)
+        if is_closed and are_consecutive_lines(rows):
             with suppress(pa.ArrowInvalid):
                 text = memoryview(rows.buffer)[rows.starts[0] : rows.ends[-1] + 1]
                 if len(parsed := self._read_csv(text, read)) == len(rows):
@@ -150,6 +154,8 @@ class CsvLog:
 
 
 def _matching(rows: Texts, pattern: str) -> Bools:
+    import pyarrow.compute as pc
+
     matches = pc.match_substring_regex(to_arrow(rows), pattern)
     return to_numpy(matches.cast(pa.uint8()), "?", False)
 

@@ -8,8 +8,6 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-import pyarrow as pa
-
 from stream_gmm.decoding.fields import Fields
 from stream_gmm.decoding.records import Table
 from stream_gmm.decoding.schemas import needing
@@ -17,7 +15,6 @@ from stream_gmm.errors import StreamGMMError
 from stream_gmm.settings.schemas import SchemaSettings
 
 from .blocks import BLOCK_BYTES, decompressed, read_blocks
-from .csv_log import CsvLog
 from .frames import Pick
 from .header import HEAD_LINES, find_column, find_header
 from .json_log import JsonLog, looks_like_json
@@ -65,12 +62,19 @@ def open_log(
             stream = decompressed(file)  # It closes the file when it is let go.
             position = file.tell if file.seekable() else lambda: 0
             yield _recognise(name, stream, expected, row, schemas), position
-    except (OSError, pa.ArrowException) as error:
+    except _reading_errors() as error:
         cause = getattr(error, "strerror", None) or error
         raise StreamGMMError(f"cannot read {name}: {cause}") from None
     except StreamGMMError as error:
         has_place = str(error).startswith((f"{name} line", f"{name} row"))
         raise type(error)(error if has_place else f"{name}: {error}") from None
+
+
+def _reading_errors() -> tuple[type[Exception], ...]:
+    """It is called only when there is an error, so a log of JSON does not wait for Arrow."""
+    from pyarrow import ArrowException
+
+    return OSError, ArrowException
 
 
 def _recognise(
@@ -99,6 +103,8 @@ def _recognise(
     blocks = chain([head], blocks)
     if not head.strip() or looks_like_json(_first_lines(head)):
         return JsonLog(name, _first_lines(head), blocks, row, schemas)
+    from .csv_log import CsvLog
+
     line_break = b"" if b"\n" in head else b"\n"
     header = find_header(head.replace(b"\r", line_break), expected)
     plain = (block.replace(b"\r", line_break) for block in blocks)

@@ -13,7 +13,6 @@ from stream_gmm.decoding.times import times
 from stream_gmm.events.batch import Decoded
 from stream_gmm.settings.events import EventSettings
 
-from ..external_sort import ExternalSort
 from .conventions import date_order_shown
 from .disorder import TimeSample
 from .formats import is_file, open_log
@@ -56,6 +55,8 @@ def _survey(path: str | Path, events: EventSettings, sample: TimeSample) -> int:
 
 def _sorted(logs: Iterable[Iterable[Decoded]], directions: list[int]) -> Iterator[Decoded]:
     """What became of the other records is given at once, and the events when all are read."""
+    from ..external_sort import ExternalSort
+
     _log.info("the records are not in time order, so they are sorted first")
     count, labelled = 0, False
     with closing(ExternalSort(keys=2)) as sort:

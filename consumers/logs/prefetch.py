@@ -12,7 +12,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from mmap import mmap
 from multiprocessing.connection import Connection, Pipe
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from stream_gmm.errors import StreamGMMError
 from stream_gmm.events.batch import Decoded
@@ -45,12 +45,12 @@ def prefetched(batches: Generator[Decoded, None, None]) -> Iterator[Decoded]:
         ours.close()
 
 
-def _receive(child: Connection, slots: list[mmap]) -> Decoded | Exception | None:
+def _receive(child: Connection, slots: list[mmap]) -> Any:
+    """A batch, an error, or None at the end."""
     try:
         message = child.recv()
     except (EOFError, OSError):
         return StreamGMMError("the process that read the logs was stopped")
-    found: Decoded | Exception | None
     found = pickle.loads(slots[message]) if isinstance(message, int) else message
     with suppress(ConnectionError):  # The child ends as soon as it has sent everything.
         child.send("free")

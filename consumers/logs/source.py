@@ -1,5 +1,6 @@
 """Log files as the loop's source."""
 
+import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -29,9 +30,12 @@ def open_logs(paths: Sequence[str], settings: Settings, label: str | None) -> It
 def _with_progress(
     paths: Sequence[str], settings: Settings, label: str | None, size: int | None
 ) -> Generator[Decoded, None, None]:
+    if not sys.stderr.isatty():
+        yield from read_logs(paths, settings, label)
+        return
     from tqdm import tqdm
 
-    with tqdm(total=size, unit="B", unit_scale=True, leave=False, delay=0.5, disable=None) as bar:
+    with tqdm(total=size, unit="B", unit_scale=True, leave=False, delay=0.5) as bar:
         yield from read_logs(paths, settings, label, bar.update)
 
 

@@ -1,15 +1,16 @@
 """Writes columns as CSV without making a Python object for each cell."""
 
 from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import csv
 
 from stream_gmm.columns.texts import Texts
+from stream_gmm.decoding.arrow import to_array
 
-from ..arrow_columns import Column, to_array
-
-__all__ = ["Column", "csv_lines"]
+Column: TypeAlias = NDArray[Any] | Texts
 
 # Some spreadsheets split unquoted cells at semicolons or tabs, and a piece could start a formula.
 _SPECIAL = b'",\r\n;\t'

@@ -18,6 +18,16 @@ def to_arrow(cells: Texts) -> pa.Array:
     return pa.Array.from_buffers(pa.large_binary(), len(cells), buffers)
 
 
+def to_array(column: NDArray[Any] | Texts, nan_is_null: bool = False) -> pa.Array:
+    """Texts become strings, where `to_arrow` gives bytes. Booleans become 0 and 1."""
+    if isinstance(column, Texts):
+        return to_arrow(column).view(pa.large_string())
+    values = np.ascontiguousarray(column, np.uint8 if column.dtype == np.bool_ else None)
+    valid = pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little")) if nan_is_null else None
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [valid, pa.py_buffer(values)])
+
+
 def to_texts(array: pa.Array) -> Texts:
     """Nulls are absent, and values that are not text are written out."""
     is_narrow = array.type in _NARROW_TEXTS

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from ..columns.arrays import Ints
 from ..columns.texts import Texts
 from ..events.paths import is_path
-from .arrow import to_arrow, to_numpy, to_texts
+from .arrow import to_array, to_arrow, to_numpy, to_texts
 from .deserializer import each
 from .fields import paths_in
 from .records import Column, Fault
@@ -55,6 +55,9 @@ class ArrowRecords:
             return ArrowRecords(self._structs[:0]), np.zeros(0, np.int64)
         parents = to_numpy(lists.value_parent_indices(), "i8", 0)
         return ArrowRecords(lists.flatten(), self._find), parents
+
+    def take(self, rows: Ints) -> "ArrowRecords":
+        return ArrowRecords(self._structs.take(to_array(rows)), self._find)
 
     def paths(self) -> list[str]:
         """The keys of lists and maps are those that these records have."""

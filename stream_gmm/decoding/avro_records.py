@@ -12,7 +12,6 @@ from typing import Any
 
 import fastavro
 import msgspec
-import numpy as np
 import pyarrow as pa
 import pyruhvro
 
@@ -27,6 +26,7 @@ from .schemas import Schema, SchemaUnavailable
 
 _END, _END_BYTES = 2**30, b"\x80\x80\x80\x80\x08"
 """It is put after each record and read back, which shows whether all its bytes were used."""
+_WRONG_LENGTH = "it is too long or too short"
 _MOST_TYPES = 10_000
 _TIMES = {"date", "timestamp-millis", "timestamp-micros"}
 
@@ -49,7 +49,7 @@ class AvroDeserializer:
 
     def deserialize(self, values: Sequence[bytes], fields: Fields) -> Cells:
         if self.is_batched:
-            return read_batch(lambda some: _decode(some, self._one), values, fields)
+            return read_batch(lambda some: _decode(some, self._one), self._event, values, fields)
         faults: dict[int, Fault] = {}
 
         def recover(index: int, error: Exception) -> bytes:
@@ -75,12 +75,16 @@ class AvroDeserializer:
         return _decode(arrays, self._many).flatten()
 
     def _as_json(self, value: bytes) -> bytes:
+        return msgspec.json.encode(self._event(value))
+
+    def _event(self, value: bytes) -> Any:
         try:
             found: Any = fastavro.schemaless_reader(io.BytesIO(value + _END_BYTES), self._parsed)
         except Exception as error:  # Bad bytes raise errors of many kinds.
             raise ValueError(repr(error)) from None
-        _check_ends([found["end"]])
-        return msgspec.json.encode(found["event"])
+        if found["end"] != _END:
+            raise ValueError(_WRONG_LENGTH)
+        return found["event"]
 
 
 class _Plain:
@@ -136,10 +140,6 @@ def _without_defaults(text: str) -> Any:
 
 def _decode(values: list[bytes], schema: str) -> pa.Array:
     batch = pyruhvro.deserialize_array([value + _END_BYTES for value in values], schema)
-    _check_ends(to_numpy(batch.column(1), "i8", 0))
+    if (to_numpy(batch.column(1), "i8", 0) != _END).any():
+        raise ValueError(_WRONG_LENGTH)
     return batch.column(0)
-
-
-def _check_ends(ends: Any) -> None:
-    if np.any(np.not_equal(ends, _END)):
-        raise ValueError("it is too long or too short")

@@ -1,6 +1,7 @@
 """Follows paths through nested records, whatever their format."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -23,6 +24,9 @@ class Nested(Protocol):
 
     def elements(self, path: str, wanted: tuple[str, ...]) -> tuple["Nested", Ints]:
         """The elements of the lists at `path`, and the record that each is from."""
+
+    def take(self, rows: Ints) -> "Nested":
+        """Some of the records, to read columns from."""
 
 
 class Fields:
@@ -53,14 +57,8 @@ class Fields:
         for items, lookups in self._lists.items():
             inner = {path for it in lookups.values() for path in (it.key, it.value) if path}
             elements, parents = records.elements(items, tuple(sorted(inner)))
-            cells = {path: as_texts(elements.column(path)) for path in inner}
-            for path, lookup in lookups.items() if len(elements) else ():
-                if lookup.key:
-                    chosen = cells[lookup.key].keys == Texts.of([lookup.wanted]).keys
-                else:
-                    chosen = _places_in_lists(parents) == int(lookup.wanted)
-                values = cells[lookup.value].take(chosen).packed()
-                columns[path] = as_texts(columns[path]).put(parents[chosen], values)
+            for path, rows, values in _looked_up(elements, parents, lookups):
+                columns[path] = as_texts(columns[path]).put(rows, values)
         return columns
 
     def _expanded(
@@ -80,6 +78,26 @@ class Fields:
         return Cells(
             columns, faults | {int(rows[at]): it for at, it in elements.faults.items()}, sources
         )
+
+
+def _looked_up(
+    elements: Nested, parents: Ints, lookups: dict[str, Lookup]
+) -> Iterator[tuple[str, Ints, Texts]]:
+    """For each path, the records that have the element, and its values. Others stay unread."""
+    if not len(elements):
+        return
+    names = {it.key for it in lookups.values() if it.key}
+    keys, chosen = {name: as_texts(elements.column(name)).keys for name in names}, {}
+    for path, lookup in lookups.items():
+        if lookup.key:
+            chosen[path] = keys[lookup.key] == Texts.of([lookup.wanted]).keys
+        else:
+            chosen[path] = _places_in_lists(parents) == int(lookup.wanted)
+    (rows,) = reduce(np.logical_or, chosen.values()).nonzero()
+    wanted = elements.take(rows)
+    for path, lookup in lookups.items():
+        values = as_texts(wanted.column(lookup.value)).take(chosen[path][rows])
+        yield path, parents[chosen[path]], values.packed()
 
 
 def _shortened(column: Column) -> Texts:

@@ -7,6 +7,7 @@ numbers or refuse a whole batch for one record.
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import Any, TypeAlias
@@ -60,7 +61,7 @@ class JsonRecords:
         self._values, self._level, self._size = values, _level(paths), len(values)
         self._inner: dict[str, JsonRecords] = {}
         self.faults: dict[int, Fault] = {}
-        self._buffer = buffer = self._wanted_values()
+        buffer = self._wanted_values()
         spans = np.empty((2 * len(self._level.keys), self._size), np.int64)
         filled, absent = _locate(buffer, spans).tolist(), Texts.absent(self._size)
         self._written = {
@@ -86,6 +87,12 @@ class JsonRecords:
         lists = each(map(_list, texts), lambda index, _: _by_python(texts[index], list) or [])
         parents = np.repeat(np.arange(len(self)), list(map(len, lists)))
         return JsonRecords(list(chain.from_iterable(lists)), wanted), parents
+
+    def take(self, rows: Ints) -> "JsonRecords":
+        some = copy(self)
+        some._written = {key: cells.take(rows) for key, cells in self._written.items()}
+        some._size, some._inner = len(rows), {}
+        return some
 
     def _objects(self, key: str) -> "JsonRecords":
         if key not in self._inner:
@@ -192,11 +199,19 @@ def _by_python(text: bytes, kind: type) -> Any:
 
 def _nested(cells: Texts, mark: bytes, otherwise: bytes) -> list[bytes]:
     """The JSON of the cells that have this mark."""
-    buffer, spans = cells.buffer, zip(cells.starts.tolist(), cells.ends.tolist(), strict=True)
-    return [
-        buffer[start + 1 : end] if start < end and buffer[start : start + 2] == mark else otherwise
-        for start, end in spans
-    ]
+    buffer = cells.buffer
+    spans = zip(*_marked(buffer, cells.starts, cells.ends, mark).tolist(), strict=True)
+    return [buffer[start:end] or otherwise for start, end in spans]
+
+
+@compiled
+def _marked(data: bytes, starts: Ints, ends: Ints, mark: bytes) -> Ints:
+    """The starts and ends of the JSON in the cells that have this mark, and zeros for others."""
+    spans = np.zeros((2, len(starts)), np.int64)
+    for row, start in enumerate(starts):
+        if start + 1 < ends[row] and data[start] == mark[0] and data[start + 1] == mark[1]:
+            spans[0, row], spans[1, row] = start + 1, ends[row]
+    return spans
 
 
 @compiled

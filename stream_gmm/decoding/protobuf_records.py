@@ -10,7 +10,7 @@ from typing import Any
 
 import ptars
 import pyarrow as pa
-from google.protobuf import descriptor_pb2, descriptor_pool, text_format
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
 from google.protobuf.message import DecodeError
 
 from ..errors import SettingsError
@@ -37,6 +37,7 @@ class ProtobufDeserializer:
 
     def __init__(self, message: Any) -> None:
         self._handler = ptars.HandlerPool([message.file], _CONFIG).get_for_message(message)
+        self._screen = message_factory.GetMessageClass(message).FromString
 
     @classmethod
     def from_descriptor_set(cls, data: bytes, name: str) -> "ProtobufDeserializer":
@@ -54,10 +55,10 @@ class ProtobufDeserializer:
             ) from None
 
     def deserialize(self, values: Sequence[bytes], fields: Fields) -> Cells:
-        return read_batch(self._decode, values, fields)
+        return read_batch(self._decode, self._screen, values, fields)
 
     def paths(self, values: Sequence[bytes]) -> list[str]:
-        structs, _ = sound_structs(self._decode, values)
+        structs, *_ = sound_structs(self._decode, self._screen, values)
         return [] if structs is None else ArrowRecords(structs).paths()
 
     def _decode(self, values: list[bytes]) -> pa.Array:

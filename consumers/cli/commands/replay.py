@@ -21,9 +21,8 @@ from ...logs.feedback import FeedbackSchedule, read_feedback
 from ...logs.pacing import paced
 from ...logs.source import open_logs
 from ...loop import pump
-from ...sinks.files import AlertFile, RejectFile, ScoreFile
+from ...sinks.files import AlertFile, RejectFile
 from ...sinks.incident_file import IncidentFile
-from ...sinks.player_export import write_players
 from ...sinks.reject_log import RejectLog
 from ...sinks.summary import Summary
 
@@ -37,7 +36,6 @@ _OUTPUTS = {
     "console": ("F.db", "all results, for `stream-gmm console F.db` to show"),
 }
 _FILES: dict[str, Callable[[BinaryIO], Sink]] = {
-    "scores": ScoreFile,
     "alerts": AlertFile,
     "incidents": IncidentFile,
     "rejects": RejectFile,
@@ -84,6 +82,10 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
         for name, sink in _FILES.items():
             if path := getattr(arguments, name):
                 sinks.append(sink(opened.enter_context(path.open("wb"))))
+        if arguments.scores:
+            from ...sinks.score_file import ScoreFile
+
+            sinks.append(ScoreFile(opened.enter_context(arguments.scores.open("wb"))))
         if arguments.report:
             from ...sinks.report_file import report_file
 
@@ -104,6 +106,8 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
 
     status = engine.status(thorough=True)
     if arguments.players:
+        from ...sinks.player_export import write_players
+
         with arguments.players.open("w", encoding="utf-8", newline="") as file:
             write_players(engine, file)
     if arguments.snapshots:
