@@ -2,20 +2,27 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from operator import length_hint
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stream_gmm.columns.arrays import Ints
+from stream_gmm.columns.columnar import Columnar
 from stream_gmm.decoding import Records
 
 from .client import BATCH_BYTES, Offsets, Reader
-from .reading import NO_RECORDS, RECORD_OVERHEAD_BYTES, joined, select, take
+from .reading import NO_RECORDS, RECORD_OVERHEAD_BYTES
 
 HELD_BYTES = 48 << 20
 """Shared out among the partitions. One that has its share is paused."""
 PATIENCE_SECONDS = 5
 """How long to wait for a partition that has records and sends none."""
+_BACKLOG, _GATHERING_SECONDS = 2000, 0.02
+"""With so many records still to fetch, small fetches may gather for so long. Each batch has a fixed
+cost, which would otherwise be paid for every few hundred records."""
 _TIE_BITS = 20
 _TAIL = 64
 
@@ -38,10 +45,12 @@ class MergingReader:
         self._paused: set[int] = set()
         self._silent: set[int] = set()
         self._waited = 0.0
+        self._is_outrunning = False
+        """Whether the last fetch found little waiting: we read faster than the brokers send."""
 
     def positions(self) -> Offsets:
         """For each partition, the first offset that `poll` has yet to give."""
-        held = {p: int(each.records.offset[0]) for p, each in self._queues.items() if each.bytes}
+        held = {p: int(each.held.offset[0]) for p, each in self._queues.items() if each.bytes}
         return self._fetched | held
 
     def poll(self, seconds: float, ends: Offsets) -> Records:
@@ -58,6 +67,8 @@ class MergingReader:
     def _await(self, seconds: float, ends: Offsets) -> None:
         awaited, started = self._awaited(ends), time.monotonic()
         can_release = not awaited and any(each.bytes for each in self._queues.values())
+        if self._is_outrunning and self._unfetched(ends) > _BACKLOG:
+            time.sleep(min(seconds, _GATHERING_SECONDS))
         self._fetch(0 if can_release else seconds)
         is_stuck = awaited and awaited == self._awaited(ends)
         self._waited = self._waited + time.monotonic() - started if is_stuck else 0
@@ -67,14 +78,19 @@ class MergingReader:
     def _behind(self, ends: Offsets) -> set[int]:
         return {p for p, at in self._fetched.items() if at < ends.get(p, 0)} - self._silent
 
+    def _unfetched(self, ends: Offsets) -> int:
+        return sum(ends[partition] - self._fetched[partition] for partition in self._behind(ends))
+
     def _awaited(self, ends: Offsets) -> set[int]:
         return {each for each in self._behind(ends) if not self._queues[each].bytes}
 
     def _fetch(self, seconds: float) -> None:
-        records = self._reader.poll(seconds, min(BATCH_BYTES, self._share))
+        budget = min(BATCH_BYTES, self._share)
+        fetched = _Held.of(self._reader.poll(seconds, budget))
         self._fetched |= self._reader.positions()
-        for partition in np.unique(records.partition).tolist():
-            self._queues[partition].add(select(records, records.partition == partition))
+        self._is_outrunning = fetched.size.sum() < budget / 4
+        for partition in np.bincount(fetched.partition).nonzero()[0].tolist():
+            self._queues[partition].add(fetched.take(fetched.partition == partition))
             self._silent.discard(partition)
 
     def _watermark(self, ends: Offsets) -> float:
@@ -89,15 +105,15 @@ class MergingReader:
             return NO_RECORDS
         heads = list(zip(queues, counts, strict=True))
         keys = np.concatenate([each.keys[:count] for each, count in heads])
-        sizes = np.concatenate([each.sizes[:count] for each, count in heads])
+        sizes = np.concatenate([each.held.size[:count] for each, count in heads])
         order = np.argsort(keys, kind="stable")
         order = order[: 1 + np.searchsorted(np.cumsum(sizes[order]), BATCH_BYTES)]
         sources = np.repeat(np.arange(len(queues)), counts)[order]
         taken = np.bincount(sources, minlength=len(queues)).tolist()
         parts = [each.pop(count) for each, count in zip(queues, taken, strict=True) if count]
-        if len(parts) == 1:
-            return parts[0]
-        return take(joined(parts), np.argsort(keys[np.sort(order)], kind="stable"))
+        # The rows left out for the batch's size are in no part, so those after them move up.
+        places = np.cumsum(np.bincount(order)) - 1
+        return _Held.join(parts).take(places[order]).records()
 
     def _pace(self) -> None:
         full = {
@@ -110,26 +126,46 @@ class MergingReader:
             self._reader.pause(full)
 
 
+@dataclass(frozen=True, eq=False)
+class _Held(Columnar):
+    """`Records` with arrays for lists, since NumPy moves objects several times faster."""
+
+    values: NDArray[np.object_]
+    keys: NDArray[np.object_]
+    timestamps: Ints
+    partition: Ints
+    offset: Ints
+    size: Ints
+
+    @classmethod
+    def of(cls, records: Records) -> Self:
+        values, keys = (np.fromiter(each, object) for each in (records.values, records.keys))
+        size = RECORD_OVERHEAD_BYTES + _lengths(records.values) + _lengths(records.keys)
+        return cls(values, keys, records.timestamps, records.partition, records.offset, size)
+
+    def records(self) -> Records:
+        numbers = self.timestamps, self.partition, self.offset
+        return Records(self.values.tolist(), self.keys.tolist(), *numbers)
+
+
 class _Queue:
     """One partition's held records, each with the key by which it is merged."""
 
     def __init__(self) -> None:
-        self.records = NO_RECORDS
-        self.keys = self.sizes = np.zeros(0, np.int64)
-        self.bytes = 0
+        self.held, self.keys, self.bytes = _NONE_HELD, np.zeros(0, np.int64), 0
         self._last_key = 0
 
-    def add(self, records: Records) -> None:
-        sizes = RECORD_OVERHEAD_BYTES + _lengths(records.keys) + _lengths(records.values)
-        self.records, self.sizes = joined([self.records, records]), np.append(self.sizes, sizes)
-        self.keys = merge_keys(self.records.timestamps, self._last_key)
-        self.bytes += int(sizes.sum())
+    def add(self, fetched: _Held) -> None:
+        self.held = _Held.join([self.held, fetched]) if self.bytes else fetched
+        self.keys = merge_keys(self.held.timestamps, self._last_key)
+        self.bytes += int(fetched.size.sum())
 
-    def pop(self, count: int) -> Records:
-        head, self.records = (take(self.records, at) for at in (slice(count), slice(count, None)))
-        self._last_key = int(self.keys[count - 1])
-        self.bytes -= int(self.sizes[:count].sum())
-        self.keys, self.sizes = self.keys[count:], self.sizes[count:]
+    def pop(self, count: int) -> _Held:
+        head, self._last_key = self.held.take(slice(count)), int(self.keys[count - 1])
+        self.bytes -= int(head.size.sum())
+        # Even an empty slice would keep all the records alive.
+        self.held = self.held.take(slice(count, None)) if self.bytes else _NONE_HELD
+        self.keys = self.keys[count:]
         return head
 
 
@@ -155,3 +191,6 @@ def merge_keys(timestamps: Ints, last_key: int = 0) -> Ints:
 
 def _lengths(cells: Sequence[bytes | None]) -> Ints:
     return np.fromiter(map(length_hint, cells), np.int64, len(cells))
+
+
+_NONE_HELD = _Held.of(NO_RECORDS)
