@@ -12,10 +12,9 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from confluent_kafka import Producer
 from kafka.admin import ConfigResource
 
-from .kafka_rig import apache_kafka, rig, transactions, wait_for
+from .kafka_rig import apache_kafka, producer, rig, transactions, wait_for
 from .measure import table
 
 CLIENTS = ["kafka-python", "kafka-python", "librdkafka"]
@@ -164,9 +163,8 @@ def have_read_all(workers, broker):
 
 def run(broker, group, records, plan, draw):
     """Give the longest time that the workers took to be ready again after a fault."""
-    options = {"enable.idempotence": True, "partitioner": "murmur2_random", "log_level": 0}
-    options |= {"delivery.timeout.ms": 0, "topic.metadata.refresh.interval.ms": 5000}
-    producer = Producer({"bootstrap.servers": broker.address, **options})
+    patient = {"delivery_timeout_ms": 0, "topic_metadata_refresh_interval_ms": 5000}
+    writer = producer(broker, enable_idempotence=True, **patient)
     faults, share, longest = Faults(broker, group), -(-len(records) // len(plan)), 0
     workers = faults.workers.values()
     for step, overlapping in enumerate(plan):
@@ -179,10 +177,10 @@ def run(broker, group, records, plan, draw):
             for kind, number in overlapping:
                 lasting.enter_context(contextmanager(getattr(faults, kind))(number))
             for key, value in records[step * share : (step + 1) * share]:
-                producer.produce(broker.topic, value, key)
+                writer.produce(broker.topic, value, key)
             time.sleep(draw.uniform(0, 4))
-        producer.poll(0)
-    assert not producer.flush(PATIENCE_SECONDS) and sum(broker.ends().values()) == len(records)
+        writer.poll(0)
+    assert not writer.flush(PATIENCE_SECONDS) and sum(broker.ends().values()) == len(records)
     wait_for(lambda: broker.caught_up() and have_read_all(workers, broker), PATIENCE_SECONDS)
     for worker in sorted(workers, key=lambda each: len(each.partitions())):
         worker.stop()

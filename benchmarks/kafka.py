@@ -5,7 +5,7 @@ import os
 import signal
 from pathlib import Path
 
-from .kafka_rig import apache_kafka, peer, rig, transactions, wait_for
+from .kafka_rig import apache_kafka, peer, produce, rig, transactions, wait_for
 from .measure import table
 
 WARM_UP = 20_000
@@ -19,14 +19,14 @@ def cpu_seconds_of(process):
 def rate(cluster, start, records, rounds):
     """The best of some rounds. Each is a backlog that gathers while the process is paused."""
     with rig(cluster, partitions=4) as (broker, group):
-        broker.produce(records[:WARM_UP])
+        produce(broker, records[:WARM_UP])
         process, rates = start(broker, group), []
         try:
             wait_for(broker.caught_up, 120)
             size = (len(records) - WARM_UP) // rounds
             for first in range(WARM_UP, WARM_UP + size * rounds, size):
                 process.send_signal(signal.SIGSTOP)
-                broker.produce(records[first : first + size])
+                produce(broker, records[first : first + size])
                 before = cpu_seconds_of(process)
                 process.send_signal(signal.SIGCONT)
                 wait_for(broker.caught_up, 300)

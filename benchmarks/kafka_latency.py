@@ -7,9 +7,9 @@ import time
 from itertools import islice, product
 
 import numpy as np
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import Consumer, TopicPartition
 
-from .kafka_rig import apache_kafka, peer, rig, transactions, wait_for
+from .kafka_rig import apache_kafka, peer, produce, producer, rig, transactions, wait_for
 from .measure import table
 
 WARM_UP = 20_000
@@ -27,9 +27,9 @@ def latencies(cluster, start, records, rate, seconds):
     sent, arrived = {}, {}
     with rig(cluster, partitions=4) as (broker, group):
         broker.create(broker.alerts)
-        broker.produce(records[:WARM_UP])
+        produce(broker, records[:WARM_UP])
         process = start(broker, group)
-        producer = Producer({"bootstrap.servers": broker.address, "linger.ms": 0, "log_level": 0})
+        writer = producer(broker, linger_ms=0)
         consumer = Consumer({"bootstrap.servers": broker.address, "group.id": "unused"})
         consumer.assign([TopicPartition(broker.alerts, 0, 0)])
         done = threading.Event()
@@ -51,9 +51,9 @@ def latencies(cluster, start, records, rate, seconds):
                     if count == 0 and burst % (bursts // PROBES_A_SECOND) == 0:
                         key, value = b"probe-%d" % burst, probe(burst, value)
                         sent[key.decode()] = time.perf_counter()
-                    producer.produce(broker.topic, value, key)
-                producer.poll(0)
-            producer.flush()
+                    writer.produce(broker.topic, value, key)
+                writer.poll(0)
+            writer.flush()
             wait_for(broker.caught_up, 120)
             wait_for(lambda: sent.keys() <= arrived.keys(), 10)
         finally:

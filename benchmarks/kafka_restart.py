@@ -9,9 +9,7 @@ import threading
 import time
 from pathlib import Path
 
-from confluent_kafka import Producer
-
-from .kafka_rig import CLIENTS, apache_kafka, rig, wait_for
+from .kafka_rig import CLIENTS, apache_kafka, producer, rig, wait_for
 from .measure import table
 
 PATIENCE_SECONDS = 300
@@ -24,19 +22,18 @@ def records_of(path, player):
 
 def restart_while_sending(cluster, broker, records):
     """Records flow while each broker stops, and while it starts again."""
-    options = {"enable.idempotence": True, "log_level": 0}
-    producer = Producer({"bootstrap.servers": broker.address, **options})
+    writer = producer(broker, enable_idempotence=True)
     steps = [step for n in cluster.nodes for step in ((cluster.stop, n), (cluster.start, n))]
     share = -(-len(records) // len(steps))
     for number, (action, node) in enumerate(steps):
         change = threading.Thread(target=action, args=[node])
         change.start()
         for count, (key, value) in enumerate(records[number * share : (number + 1) * share]):
-            producer.produce(broker.topic, value, key)
+            writer.produce(broker.topic, value, key)
             if count % 100 == 0 and change.is_alive():
                 time.sleep(0.1)
         change.join()
-    assert not producer.flush(PATIENCE_SECONDS)
+    assert not writer.flush(PATIENCE_SECONDS)
 
 
 def run(cluster, client, records, player):

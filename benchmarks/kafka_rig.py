@@ -6,12 +6,23 @@ import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from confluent_kafka import Producer
+
 from support.broker import Broker
 from support.clusters import ApacheKafka
 from support.command import wait_for
 from support.workers import CLIENTS, Group, transactions
 
-__all__ = ["CLIENTS", "apache_kafka", "peer", "rig", "transactions", "wait_for"]
+__all__ = [
+    "CLIENTS",
+    "apache_kafka",
+    "peer",
+    "produce",
+    "producer",
+    "rig",
+    "transactions",
+    "wait_for",
+]
 
 
 @contextmanager
@@ -34,6 +45,20 @@ def rig(cluster, partitions, directory=None):
         del group.settings["detection__alert_rate"]
         broker.create(partitions=partitions)
         yield broker, group
+
+
+def producer(broker, **options):
+    """On librdkafka, which takes little of the processor. Options are as in `linger_ms=0`."""
+    common = {"bootstrap.servers": broker.address, "partitioner": "murmur2_random", "log_level": 0}
+    return Producer(common | {name.replace("_", "."): value for name, value in options.items()})
+
+
+def produce(broker, records):
+    """Write keys and values to the input topic, in batches of up to 128 kB."""
+    writer = producer(broker, batch_size=2**17, linger_ms=50, queue_buffering_max_messages=0)
+    for key, value in records:
+        writer.produce(broker.topic, value, key)
+    assert not writer.flush(120)
 
 
 def peer(kind, broker, group, python=sys.executable):
