@@ -6,15 +6,18 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.txt
 # Some images set this. Each of the many processes that tests start would compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-kafka kafka lint bench
+.PHONY: demo kernels test test-kafka kafka lint bench
 
 demo: $(VENV)/.product  ## Run a simulated month and write its report.
 	$(BIN)/stream-gmm demo
 
-test: $(VENV)/.test  ## Most tests wait on other processes, so there are more workers than cores.
+kernels: $(VENV)/.test  ## Fill Numba's cache once, or each test process would compile for itself.
+	$(BIN)/stream-gmm demo --report /dev/null >/dev/null
+
+test: kernels  ## Most tests wait on other processes, so there are more workers than cores.
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
-test-kafka: $(VENV)/.test kafka  ## The broker tests on Apache Kafka. It needs Java 17 and Maven.
+test-kafka: kernels kafka  ## The broker tests on Apache Kafka. It needs Java 17 and Maven.
 	$(BIN)/pytest --apache-kafka --numprocesses 4 --dist loadgroup \
 		tests/kafka tests/consumers/daemon tests/consumers/kafka
 

@@ -7,8 +7,6 @@ import tomllib
 import venv
 from pathlib import Path
 
-import pytest
-
 from support.command import ROOT, environment
 from support.programs import program
 
@@ -48,9 +46,8 @@ def git_url(source, pip):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("origin", [built_wheel, git_url])
-def test_the_demo_runs_once_installed(origin, tmp_path):
-    source, home = tmp_path / "source", tmp_path / "venv"
+def install(origin, source, home):
+    """Install a copy of the source into a new environment, and give the folder of the package."""
     for folder in SOURCE:
         shutil.copytree(
             ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
@@ -63,9 +60,28 @@ def test_the_demo_runs_once_installed(origin, tmp_path):
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     pip = [home / "bin" / "python", "-m", "pip", "--quiet"]
     wanted = origin(source, pip)
-    run(*pip, "install", "--no-deps", "--no-build-isolation", "--ignore-installed", wanted)
+    alone = "--no-deps", "--no-build-isolation", "--no-compile", "--ignore-installed"
+    run(*pip, "install", *alone, wanted)
     shutil.rmtree(source)
+    return packages / "stream_gmm"
 
+
+def test_the_demo_runs_once_installed_from_a_wheel(tmp_path):
+    package = install(built_wheel, tmp_path / "source", home := tmp_path / "venv")
     shown = run(home / "bin" / "stream-gmm", "demo", cwd=tmp_path, env=environment())
     assert "Worst incidents" in shown
-    assert list(packages.glob("stream_gmm/**/*.nbi")), "the installed copy was not the one run"
+    assert list(package.rglob("*.nbi")), "the installed copy was not the one run"
+
+
+def test_a_git_url_installs_the_same_files_as_a_wheel(tmp_path):
+    """Running the demo again would compile every kernel again."""
+
+    def installed(origin):
+        package = install(origin, tmp_path / "source", home := tmp_path / origin.__name__)
+        assert "demo" in run(home / "bin" / "stream-gmm", "--help")
+        files = (path for path in package.rglob("*.*") if path.suffix != ".pyc")
+        return {path.relative_to(package): path.read_bytes() for path in files}
+
+    from_git = installed(git_url)
+    assert Path("engine.py") in from_git
+    assert from_git == installed(built_wheel)
