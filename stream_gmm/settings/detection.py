@@ -66,10 +66,12 @@ class DetectionSettings(Section):
     """What is flagged, and what is learned."""
 
     alert_rate: float = Field(0.001, gt=0, le=0.1)
-    """The share of ordinary events that may be flagged."""
+    """The share of ordinary events that are flagged. A higher rate finds more abuse, and raises
+    more false alerts."""
     warmup_events: int = Field(1000, ge=10, le=1_000_000)
-    """How many events to gather for the first fit. They are judged as soon as it exists."""
+    """How many events to gather for the first model. They are judged once it has been fitted."""
     windows: tuple[Window, ...] = ()
-    """Times to spare, such as a sale: {start = 2026-11-27, end = 2026-11-30, learn = false}."""
+    """Times in which events are not flagged (alert = false) or not learned (learn = false), as in
+    [{start = 2026-11-27, end = 2026-11-30, learn = false}]."""
     player_lists: tuple[PlayerList, ...] = ()
-    """Players to spare, such as test accounts: {players = ["qa-1", "qa-2"], alert = false}."""
+    """The same for players, such as testers: [{players = ["qa-1", "qa-2"], alert = false}]."""

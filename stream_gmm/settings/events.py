@@ -41,52 +41,55 @@ Code = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True)]
 
 
 class EventSettings(Section):
-    """Where each thing is in an event. Dotted paths reach nested fields, `params[key=price].value`
-    and `items[0].price` reach into lists, and `price | total` is the first of these that an event
-    has. `kafka:key` and `kafka:timestamp` are the record's own."""
+    """Which field of an event holds what. Write false if your events have no such field. `a.b` is
+    a nested field, `params[key=price].value` and `items[0].price` reach into lists, and
+    `price | total` is the first of the two that has a value. `kafka:key` and `kafka:timestamp` are
+    the Kafka record's own key and time."""
 
     player: Path | Literal[False] = "player_id"
-    """Who made the transaction; false if the stream has no such field."""
+    """Who made the transaction."""
     time: Path | Paths | Literal[False] = "timestamp"
-    """When it happened; false if the stream has no such field. A list joins fields, as in
-    ["Date", "Time"]."""
+    """When it happened. A list joins fields, as in ["Date", "Time"]."""
     amount: Path | Literal[False] = "amount"
-    """How much it was; false if the stream has no such field."""
+    """How much it was."""
     id: Path | Literal[False] = "event_id"
-    """An id that a retry repeats."""
+    """The event's id. An event that is sent twice with the same id counts once."""
     type: Path | Literal[False] = "type"
-    """Free text, such as purchase, deposit, withdrawal or refund."""
+    """What happened, in your own words, such as purchase, reward or refund."""
     currency: Path | Literal[False] = "currency"
     """The amount's currency."""
     item: Path | Literal[False] = "item_id"
     """What was bought or earned. It may have any number of values."""
     quantity: Path | Literal[False] = False
-    """How many of it. The amount is for all of them."""
+    """How many of the item. The amount is for all of them, unless amount_per_unit is true."""
     amount_per_unit: bool = False
     """True if the amount is the price of one, to be multiplied by the quantity."""
     counterparty: Path | Literal[False] = "counterparty_id"
     """The other player in a trade or a gift."""
     links: tuple[Path, ...] = Field(("device_id", "card_id"), max_length=MAX_LINKS)
-    """Things that accounts may share. Each may have any number of values."""
+    """Things that several accounts may share, by which rings of accounts are found."""
     carry: tuple[Path, ...] = Field((), max_length=MAX_CARRIED)
     """Further fields to copy into alerts, as they are written. They are not modelled."""
     numeric: tuple[Path, ...] = ()
-    """Further numbers to model."""
+    """Further numbers, such as a player's level. An unlikely mix of them raises the score."""
     categorical: tuple[Path, ...] = ("country", "platform")
-    """Categories to model."""
+    """Fields with few values. A value that is new to the player raises the score."""
     amount_unit: AmountUnit | tuple[AmountUnit, ...] = "whole"
-    """What an amount counts. Cents are hundredths of any currency; minor units follow ISO 4217,
-    so that 499 is 4.99 USD but 499 JPY. A list gives each of the amount's alternatives its own."""
+    """The amount's unit: "whole", "cents" (hundredths), "micros" (millionths), or "minor", which
+    follows ISO 4217, so that 499 is 4.99 USD but 499 JPY. For an amount such as `micros | price`,
+    give a list with a unit for each."""
     only: dict[Path, Values] = Field(default_factory=dict)
-    """Skip events whose fields have other values than these, as in { type = ["purchase"] }."""
+    """Judge only the events that have one of these values, as in { type = ["purchase"] }."""
     exclude: dict[Path, Values] = Field(default_factory=dict)
     """Skip events that have any of these values, as in { environment = ["sandbox"] }."""
     each: Path | Literal[False] = False
-    """A list whose elements are the events, for records that hold several."""
+    """If a record holds several events, the field that has the list of them."""
     date_order: Literal["auto", "day-first", "month-first"] = "auto"
-    """How to read 01/02/2026. With "auto", a log's other dates must settle it."""
+    """How to read 01/02/2026: "day-first" or "month-first". With "auto", a replay goes by the
+    log's other dates, and the daemon rejects the record."""
     decimal_mark: Literal["auto", ".", ","] = "auto"
-    """How to read 1,234 and 1.234. With "auto", a log's other numbers must settle it."""
+    """How to read 1,234 and 1.234: "." or ",". With "auto", a replay goes by the log's other
+    numbers, and the daemon rejects an ambiguous one."""
 
     roles: dict[Category, RoleName] = Field(default_factory=dict)
     """What each type does with money, as in { iap = "payment" }: payment, reversal, payout, source,
@@ -148,6 +151,6 @@ class CurrencySettings(Section):
     """What one unit is worth in US dollars, as in { JPY = 0.0065 }. A rate does not make a game's
     own currency real money."""
     real: tuple[Code, ...] = ()
-    """Real money whose code is not known here. Any other unknown currency is the game's own."""
+    """Your own codes for real money. Any other code that is not well known is a game currency."""
     default: Code = ""
     """The currency of an event that names none. If empty, the one that most events use."""

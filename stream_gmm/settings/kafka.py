@@ -50,7 +50,7 @@ class KafkaSettings(Section):
     group: str = Field("stream-gmm", min_length=1, max_length=200)
     """Workers in one consumer group share the topic's partitions."""
     instance_id: str = Field("", pattern=r"^[a-zA-Z0-9_.-]{0,249}$")
-    """A lasting name for this worker alone, with which a restart regains its partitions at once."""
+    """A name that only this worker has, so that after a restart it gets its partitions at once."""
     alerts_topic: TopicName = "player-transactions.anomalies"
     """Where alerts go."""
     dead_letter_topic: TopicName = "player-transactions.rejected"
@@ -61,7 +61,7 @@ class KafkaSettings(Section):
     """Where the console puts verdicts, and other systems put labels, for the workers to read.
     If unset, it is named after the input topic."""
     client: Literal["kafka-python", "librdkafka"] = "kafka-python"
-    """The client library. librdkafka is several times faster, and needs the extra of that name."""
+    """The client library. "librdkafka" is faster, and needs the extra of that name."""
     timeout_seconds: int = Field(30, ge=1, le=120)
     """How long the brokers may take to acknowledge an alert before it is sent again."""
     security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"

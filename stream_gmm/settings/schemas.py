@@ -10,7 +10,8 @@ class SchemaSettings(Section):
     """For a topic in Avro or Protobuf: a schema registry, or one schema for all its records."""
 
     registry_url: str = ""
-    """A registry with Confluent's interface, such as https://registry:8081. Commas part several."""
+    """A registry with Confluent's interface, such as https://registry:8081, or several, separated
+    by commas."""
     registry_username: str = ""
     """The user, or an API key."""
     registry_password: SecretStr = SecretStr("")
