@@ -26,10 +26,10 @@ from ...console.web.guards import check_exposure
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "With no file, it follows the topics."
     add, choice = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
-    choice("results", nargs="?", type=Path, metavar="F.db", help="what replay --console wrote")
+    choice("results", nargs="?", type=Path, metavar="F.db", help="a file from replay --console")
     choice("--rebuild", action="store_true", help="read the topics again; verdicts are kept")
-    choice("--incidents", type=Path, metavar="F.jsonl", help="what replay --incidents wrote")
-    add("--alerts", type=Path, metavar="F.jsonl", help="with --incidents, what --alerts wrote")
+    choice("--incidents", type=Path, metavar="F.jsonl", help="a file from replay --incidents")
+    add("--alerts", type=Path, metavar="F.jsonl", help="the same replay's file of alerts")
 
 
 def main(arguments: argparse.Namespace, settings: Settings) -> None:

@@ -27,11 +27,11 @@ _PICTURES = (".png", ".svg", ".pdf")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a table in any format that replay reads; - is standard input")
-    add("--columns", nargs="+", metavar="NAME", help="these alone (default: all that hold numbers)")
-    add("--components", type=count, default="auto", metavar="N", help="(default: auto, by BIC)")
-    add("--covariance", choices=COVARIANCE_TYPES, default="full", help="(default: full)")
+    add("--columns", nargs="+", metavar="NAME", help="fit only these (default: all numeric)")
+    add("--components", type=count, default="auto", metavar="N", help="how many (default: by BIC)")
+    add("--covariance", choices=COVARIANCE_TYPES, default="full", help="its form (default: full)")
     add("--starts", type=int, default=10, metavar="N", help="keep the best of N (default: 10)")
-    add("--seed", type=int, default=0, metavar="N", help="for the starts (default: 0)")
+    add("--seed", type=int, default=0, metavar="N", help="the random seed (default: 0)")
     add("--plot", type=Path, metavar="FILE", help="draw the first two columns: .png, .svg or .pdf")
     add("--json", action="store_true", help="print the result as JSON")
 

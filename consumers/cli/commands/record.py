@@ -34,13 +34,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "such as 30s, 10m, 2h or 7d. It is compared with the records' Kafka timestamps."
     )
     parser.add_argument(
-        "--since", type=_moment, default=_NO_TIMESTAMP, metavar="TIME", help="(the oldest record)"
+        "--since",
+        type=_moment,
+        default=_NO_TIMESTAMP,
+        metavar="TIME",
+        help="where to start (default: the oldest record)",
     )
     parser.add_argument(
-        "--until", type=_moment, default=_NEVER, metavar="TIME", help="(the newest record now)"
+        "--until",
+        type=_moment,
+        default=_NEVER,
+        metavar="TIME",
+        help="where to stop (default: the newest record now)",
     )
     parser.add_argument("--count", type=int, metavar="N", help="stop after this many records")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="(standard output)")
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="write here, not to standard output"
+    )
 
 
 def main(arguments: argparse.Namespace, settings: Settings) -> None:

@@ -47,9 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("logs", nargs="+", metavar="LOG", help="JSON, CSV, Parquet or a dump; - is standard input")
     for name, (metavar, contents) in _OUTPUTS.items():
         add(f"--{name}", type=Path, metavar=metavar, help=f"write {contents}")
-    add("--label", metavar="FIELD", help="compare the verdicts with this field, which marks abuse")
+    add("--label", metavar="FIELD", help="compare the flags with this field, which marks abuse")
     add("--feedback", type=Path, metavar="F.jsonl", help="apply these verdicts, each at its time")
-    late = "give the engine each abuse label this long after its event"
+    late = "learn from each abuse label this long after its event"
     add("--feedback-delay", type=float, metavar="DAYS", help=late)
     add("--json", action="store_true", help="print the summary as JSON")
     add("--speed", type=float, metavar="N", help="play at N times real time, and serve HTTP")

@@ -27,7 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         default = getattr(Economy, name)
         parser.add_argument(
-            f"--{name}", type=kind, metavar=metavar, default=default, help=f"{meaning} ({default})"
+            f"--{name}",
+            type=kind,
+            metavar=metavar,
+            default=default,
+            help=f"{meaning} (default: {default})",
         )
     parser.add_argument(
         "--kinds",
@@ -48,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--live",
         action="store_true",
-        help="let the days end today, then go on at the pace of the clock until stopped",
+        help="write the past days at once, then keep pace with the clock until stopped",
     )
     target = parser.add_mutually_exclusive_group()
     target.add_argument(

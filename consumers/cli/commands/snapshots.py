@@ -16,9 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "action",
         choices=["list", "show", "revert"],
-        help="revert makes all workers take up an earlier model, keeping the players' history",
+        help="revert makes all workers go back to an earlier model, and keeps the players",
     )
-    parser.add_argument("id", nargs="?", metavar="ID", help="from the list; show takes the latest")
+    parser.add_argument(
+        "id", nargs="?", metavar="ID", help="an id from the list (default for show: the latest)"
+    )
 
 
 def main(arguments: argparse.Namespace, settings: Settings) -> None:
