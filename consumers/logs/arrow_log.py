@@ -16,7 +16,7 @@ from stream_gmm.decoding.arrow_records import ArrowRecords
 from stream_gmm.decoding.fields import Fields
 from stream_gmm.decoding.records import Cells, Table, as_texts
 
-from .frames import Pick
+from .chunks import Pick
 from .header import find_column
 
 

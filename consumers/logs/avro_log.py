@@ -15,7 +15,7 @@ from stream_gmm.errors import StreamGMMError
 
 from . import blocks
 from .arrow_log import ArrowLog
-from .frames import MOST_RECORDS
+from .chunks import MOST_RECORDS
 from .json_log import JsonLog
 
 

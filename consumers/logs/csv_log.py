@@ -20,7 +20,7 @@ from stream_gmm.decoding.reasons import MAX_RECORD_BYTES, RejectReason
 from stream_gmm.decoding.records import TOO_LARGE, Fault, Table
 from stream_gmm.events.paths import is_path
 
-from .frames import Cut, Pick, chunks, has_more_than
+from .chunks import Cut, Pick, chunks, has_more_than
 from .header import TableHeader, find_column
 
 MAX_ROW_LINES = 100

@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 
 from stream_gmm.decoding import Records
-from stream_gmm.decoding.deserializer import each
+from stream_gmm.decoding.deserializer import collect
 
 from ..schemas.recorded import Kept
-from .frames import Chunk
+from .chunks import Chunk
 
 _Partition = Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)]
 _Long = Annotated[int, msgspec.Meta(ge=-1, le=(1 << 63) - 1)]
@@ -84,7 +84,7 @@ def from_envelopes(chunk: Chunk) -> Unwrapped:
         broken.append(at)
         return Envelope(0, chunk.row.item(at), payload_base64=lines[at])
 
-    found = each(map(_ENVELOPE.decode, map(bytes.decode, lines, codecs)), stand_in)
+    found = collect(map(_ENVELOPE.decode, map(bytes.decode, lines, codecs)), stand_in)
     values = [
         it.payload_base64 or _content(it.value if it.payload is None else it.payload, codec)
         for it, codec in zip(found, codecs, strict=True)

@@ -54,17 +54,17 @@ class FeedbackSchedule:
     def _cut(self, decoded: Decoded) -> Iterator[Decoded]:
         events, labels = decoded.events, decoded.labels
         passed = np.minimum(events.time, np.append(self._last, events.time[:-1]))
-        clock, self._last = np.maximum.accumulate(passed), events.time[-1]
+        watermark, self._last = np.maximum.accumulate(passed), events.time[-1]
         abusive = [] if self._delay is None or labels is None else labels.nonzero()[0].tolist()
         start = 0
         while start < len(events):
-            while self._waiting and self._waiting[0][0] <= clock[start]:
+            while self._waiting and self._waiting[0][0] <= watermark[start]:
                 self._engine.apply_feedback([heapq.heappop(self._waiting)[2]])
-            end = int(clock.searchsorted(self._waiting[0][0])) if self._waiting else len(events)
+            end = int(watermark.searchsorted(self._waiting[0][0])) if self._waiting else len(events)
             while abusive and abusive[0] < end:
                 place = abusive.pop(0)
                 due = self._add(self._label(events, place), is_label=True)
-                end = min(end, max(int(clock.searchsorted(due)), place + 1))
+                end = min(end, max(int(watermark.searchsorted(due)), place + 1))
             part = slice(start, end)
             piece = replace(decoded, events=events.take(part), rejects=[], skipped=0)
             if not start:

@@ -15,7 +15,7 @@ from stream_gmm.errors import StreamGMMError
 from stream_gmm.settings.schemas import SchemaSettings
 
 from .blocks import BLOCK_BYTES, decompressed, read_blocks
-from .frames import Pick
+from .chunks import Pick
 from .header import HEAD_LINES, find_column, find_header
 from .json_log import JsonLog, looks_like_json
 

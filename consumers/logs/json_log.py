@@ -18,8 +18,8 @@ from stream_gmm.settings.schemas import SchemaSettings
 
 from ..schemas import registry_for, topic_deserializer
 from ..schemas.recorded import RecordedSchemas
+from .chunks import Chunk, Pick, chunks, cut_lines
 from .envelopes import Unwrapped, from_console, from_envelopes, is_envelope
-from .frames import Chunk, Pick, chunks, cut_lines
 from .spread_json import cut_values
 
 _NO_ENVELOPE = RejectReason.MALFORMED, "the record is not a whole Kafka record"

@@ -18,16 +18,18 @@ _TICK = 0.05
 
 def paced(source: Iterable[Decoded], speed: float, idle: Callable[[], None]) -> Iterator[Decoded]:
     """Cut each batch into the pieces that are due, and call `idle` while waiting."""
-    clock: float | None = None  # the event time of the latest event so far
+    watermark: float | None = None  # The latest event time so far.
     due = time.monotonic()
     for batch in source:
         if not len(batch.events):
             yield batch
             continue
         times = _without_outliers(batch.events.time)
-        reached = np.maximum.accumulate(np.append(times[0] if clock is None else clock, times))
+        reached = np.maximum.accumulate(
+            np.append(times[0] if watermark is None else watermark, times)
+        )
         schedule = due + np.minimum(np.diff(reached) / speed, LONGEST_WAIT).cumsum()
-        clock, due = reached[-1], schedule[-1]
+        watermark, due = reached[-1], schedule[-1]
         start = 0
         while start < len(times):
             end = int(np.searchsorted(schedule, time.monotonic(), side="right"))

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from . import blocks
 from .arrow_log import ArrowLog
-from .frames import MOST_RECORDS
+from .chunks import MOST_RECORDS
 from .header import find_column
 
 _STEP_ROWS = 256

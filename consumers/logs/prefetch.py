@@ -1,7 +1,7 @@
 """Decodes in a second process, beside the engine. A thread would not do: decoding holds the GIL.
 
-Batches cross in a few slots of shared memory, which costs a tenth of what a pipe does and lets the
-decoder work ahead. A pipe says which slot is full, and when one is free again.
+Batches cross in a few slots of shared memory, which is cheaper than a pipe and lets the decoder
+work ahead. A pipe only says which slot is full, and when one is free again.
 """
 
 import os
@@ -9,11 +9,12 @@ import pickle
 import signal
 import traceback
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from mmap import mmap
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, NoReturn
 
+from stream_gmm.decoding.lines import lines_in
 from stream_gmm.errors import StreamGMMError
 from stream_gmm.events.batch import Decoded
 
@@ -22,27 +23,33 @@ _SLOTS, _SLOT_BYTES = 4, 32 << 20
 """Only the part of a slot that is written takes memory."""
 
 
-def prefetched(batches: Generator[Decoded, None, None]) -> Iterator[Decoded]:
-    """The same batches, which must not have been begun.
+@contextmanager
+def prefetched(batches: Generator[Decoded, None, None]) -> Iterator[Iterator[Decoded]]:
+    """Begin at once to read these batches, of which none must have been read yet.
 
     While the source is silent there are empty ones, so that sinks can show what came before.
     """
+    lines_in(b"")  # Numba sets itself up at its first call, which both processes can then share.
     (ours, theirs), slots = Pipe(), [mmap(-1, _SLOT_BYTES) for _ in range(_SLOTS)]
     if not (child := os.fork()):
         ours.close()
         _send_all(batches, theirs, slots)
     theirs.close()
     try:
-        while isinstance(batch := _receive(ours, slots), Decoded):
-            yield batch
-            while not ours.poll(_IDLE_SECONDS):
-                yield Decoded(batch.events.take(slice(0)))
-        if batch:
-            raise batch
+        yield _receive_all(ours, slots)
     finally:
         os.kill(child, signal.SIGTERM)
         os.waitpid(child, 0)
         ours.close()
+
+
+def _receive_all(child: Connection, slots: list[mmap]) -> Iterator[Decoded]:
+    while isinstance(batch := _receive(child, slots), Decoded):
+        yield batch
+        while not child.poll(_IDLE_SECONDS):
+            yield Decoded(batch.events.take(slice(0)))
+    if batch:
+        raise batch
 
 
 def _receive(child: Connection, slots: list[mmap]) -> Any:

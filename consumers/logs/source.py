@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from itertools import chain
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from stream_gmm.errors import StreamGMMError
@@ -17,14 +17,17 @@ _WORTH_A_PROCESS = 4 << 20
 """In bytes. Below it, starting a second process costs more than it saves."""
 
 
-def open_logs(paths: Sequence[str], settings: Settings, label: str | None) -> Iterator[Decoded]:
-    """Read the first batch at once, so that a wrong log fails before any output is overwritten."""
+@contextmanager
+def open_logs(
+    paths: Sequence[str], settings: Settings, label: str | None
+) -> Iterator[Iterator[Decoded]]:
+    """Give the batches of these logs. There is at least one, or else an error that says why."""
     sizes = [Path(path).stat().st_size for path in paths if path != "-"]
     size = sum(sizes) if all(map(is_file, paths)) else None
     reading = _with_progress(paths, settings, label, size)
-    small = size is not None and size < _WORTH_A_PROCESS
-    batches = _insist_on_events(reading if small else prefetched(reading))
-    return chain([next(batches)], batches)
+    is_small = size is not None and size < _WORTH_A_PROCESS
+    with closing(reading) if is_small else prefetched(reading) as batches:
+        yield _insist_on_events(batches)
 
 
 def _with_progress(

@@ -16,7 +16,7 @@ from stream_gmm.decoding.reasons import MAX_RECORD_BYTES
 from stream_gmm.decoding.records import TOO_LARGE
 from stream_gmm.errors import StreamGMMError
 
-from .frames import Cut
+from .chunks import Cut
 
 _VALUE_START = re.compile(r"[^\s,\[\]\xef\xbb\xbf]")
 _NEXT_OBJECT = re.compile(r"(?<!: )(?<!:)\{")

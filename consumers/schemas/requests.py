@@ -42,7 +42,7 @@ class Requests:
                 status = error.code if isinstance(error, HTTPError) else 0
                 if 400 <= status < 500 and status not in (408, 429):
                     raise Refused(url, status) from None
-                cause = f"no use of {url}: {error}"
+                cause = f"cannot get {url}: {error}"
             self._urls.append(self._urls.pop(0))
         raise SchemaUnavailable(cause)
 

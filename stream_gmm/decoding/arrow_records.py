@@ -15,7 +15,7 @@ from ..columns.arrays import Ints
 from ..columns.texts import Texts
 from ..events.paths import is_path
 from .arrow import to_array, to_arrow, to_numpy, to_texts
-from .deserializer import each
+from .deserializer import collect
 from .fields import paths_in
 from .records import Column, Fault
 from .spellings import texts_by
@@ -84,7 +84,7 @@ def _cells(array: pa.Array) -> Column:
     if read := _as_number(array.type):
         return read(array)
     if pa.types.is_nested(array.type):
-        values = each(map(_as_python, array), lambda index, error: {})
+        values = collect(map(_as_python, array), lambda index, error: {})
         return Texts.of_bytes([b"" if it is None else b"\0" + _json(it) for it in values])
     if pa.types.is_timestamp(array.type):
         return to_numpy(array, f"M8[{array.type.unit}]", np.datetime64("NaT", array.type.unit))
@@ -138,7 +138,7 @@ def _paths(path: str, array: pa.Array) -> Iterator[str]:
         for field, values in zip(array.type, array.flatten(), strict=True):
             yield from _paths(f"{path}.{field.name}" if path else field.name, values)
     elif pa.types.is_nested(array.type) and not _as_number(array.type):
-        values = each(map(_as_python, array), lambda index, error: None)
+        values = collect(map(_as_python, array), lambda index, error: None)
         yield from paths_in({path: value} for value in values)
     elif is_path(path):
         yield path

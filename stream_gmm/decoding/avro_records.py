@@ -18,7 +18,7 @@ import pyruhvro
 from .arrow import to_numpy
 from .arrow_records import UNSCALED
 from .binary import read_batch, unfitting
-from .deserializer import each
+from .deserializer import collect
 from .fields import Fields
 from .json_records import JSON
 from .records import Cells, Fault
@@ -57,14 +57,14 @@ class AvroDeserializer:
                 faults[index] = unfitting(error)
             return b""
 
-        cells = JSON.deserialize(each(map(self._as_json, values), recover), fields)
+        cells = JSON.deserialize(collect(map(self._as_json, values), recover), fields)
         for index, fault in faults.items():
             row = index if cells.parents is None else int(cells.parents.searchsorted(index))
             cells.faults[row] = fault
         return cells
 
     def paths(self, values: Sequence[bytes]) -> list[str]:
-        return JSON.paths(each(map(self._as_json, values), lambda index, error: b""))
+        return JSON.paths(collect(map(self._as_json, values), lambda index, error: b""))
 
     def decode_blocks(self, blocks: Sequence[tuple[int, bytes]]) -> pa.Array:
         """Given each one's count of records, a container's blocks differ little from arrays."""

@@ -42,10 +42,10 @@ def tabulate(records: Records, fields: Fields, deserializer: Deserializer, **ori
     return table
 
 
-def each(results: Iterator[Result], recover: Callable[[int, Exception], Result]) -> list[Result]:
+def collect(results: Iterator[Result], recover: Callable[[int, Exception], Result]) -> list[Result]:
     """List a `map` at the speed of C, and ask `recover` for each result that raises instead.
 
-    >>> each(map(int, ["1", "x", "3"]), lambda index, error: -index)
+    >>> collect(map(int, ["1", "x", "3"]), lambda index, error: -index)
     [1, -1, 3]
     """
     found: list[Result] = []

@@ -18,7 +18,7 @@ import numpy as np
 from ..columns.arrays import Ints
 from ..columns.compiled import compiled
 from ..columns.texts import Texts
-from .deserializer import each
+from .deserializer import collect
 from .fields import Fields, paths_in
 from .lines import one_by_one, places_of
 from .reasons import MAX_RECORD_BYTES, RejectReason
@@ -47,7 +47,7 @@ class JsonDeserializer:
 
     def paths(self, values: Sequence[bytes]) -> list[str]:
         texts = (value.decode("utf-8-sig", "replace") for value in values)
-        events = each(map(_python, texts), lambda index, error: None)
+        events = collect(map(_python, texts), lambda index, error: None)
         return paths_in(event for event in events if isinstance(event, dict))
 
 
@@ -84,7 +84,7 @@ class JsonRecords:
 
     def elements(self, path: str, wanted: tuple[str, ...]) -> tuple["JsonRecords", Ints]:
         texts = _nested(self.column(path), LIST, b"[]")
-        lists = each(map(_list, texts), lambda index, _: _by_python(texts[index], list) or [])
+        lists = collect(map(_list, texts), lambda index, _: _by_python(texts[index], list) or [])
         parents = np.repeat(np.arange(len(self)), list(map(len, lists)))
         return JsonRecords(list(chain.from_iterable(lists)), wanted), parents
 
@@ -105,7 +105,7 @@ class JsonRecords:
         values, pieces, found = _small_enough(self._values), [b""], list[bytes]()
         for start in range(0, self._size, _AT_A_TIME):
             rows = self._level.rows(islice(values, _AT_A_TIME))
-            each(map(found.extend, rows), partial(self._recover, found, start))
+            collect(map(found.extend, rows), partial(self._recover, found, start))
             pieces.append(_join(found))
             found.clear()
         return _join([*pieces, b""])
@@ -178,7 +178,7 @@ def _unescaped(cells: Texts, backslashes: Ints) -> Texts:
     quoted, codes = Texts(cells.buffer, cells.starts[rows] - 1, cells.ends[rows] + 1).distinct()
     # A string that cannot be decoded gets a byte that is not UTF-8, so that it is refused later.
     meanings = map(str.encode, map(_string, raw := quoted.raw()))
-    texts = each(meanings, lambda index, _: raw[index][1:-1] + b"\xff")
+    texts = collect(meanings, lambda index, _: raw[index][1:-1] + b"\xff")
     return cells.packed().put(rows, Texts.of_bytes(texts).take(codes))
 
 
