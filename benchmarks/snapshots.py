@@ -1,4 +1,4 @@
-"""The bytes that snapshots write in an hour when 1% of the players are active, and the catch-up.
+"""What a million players cost in memory, in snapshots and after a crash, when 1% are active.
 
     python -m benchmarks.snapshots [--players N]
 
@@ -6,6 +6,7 @@ Each player has three flows, a device and a card. Each active one has 30 events 
 """
 
 import argparse
+import math
 import resource
 import tempfile
 import time
@@ -13,15 +14,15 @@ import time
 import numpy as np
 
 from stream_gmm import Decoder, Engine, Settings
-from stream_gmm.events.durations import DAY, HOUR, MINUTE
+from stream_gmm.events.durations import DAY, HOUR
 from stream_gmm.snapshots import Lineage, SnapshotStore, forget, resume
 from stream_gmm.snapshots.retention import seconds_between
 
-from .measure import cpu_seconds, table
+from .measure import COMMAND, command_cost, cpu_seconds, table
 
 START = 1_772_323_200
 FLOWS = ("purchase", "USD"), ("reward", "GOLD"), ("spend", "GOLD")
-AT_ONCE = 30_000
+AT_ONCE = 8192
 
 
 def batches(decoder, players, start, seconds, rng):
@@ -29,9 +30,8 @@ def batches(decoder, players, start, seconds, rng):
     order = rng.permutation(len(FLOWS) * len(players))
     for first in range(0, len(order), AT_ONCE):
         player, flow = np.divmod(order[first : first + AT_ONCE], len(FLOWS))
-        times = start + seconds * (first + np.arange(len(flow)) + rng.random(len(flow))) / len(
-            order
-        )
+        places = first + np.arange(len(flow)) + rng.random(len(flow))
+        times = start + seconds * places / len(order)
         amounts = np.rint(rng.lognormal(2, 1, len(flow))) + np.where(flow, 1, 0.99)
         columns = (
             players[player],
@@ -59,6 +59,10 @@ def batches(decoder, players, start, seconds, rng):
         ).events
 
 
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--players", type=int, default=1_000_000)
@@ -75,29 +79,34 @@ def main():
         copying = cpu_seconds(lambda: lineage.capture(engine, {0: 0}), 1)
         snapshot, started = lineage.capture(engine, {0: 0}), time.process_time()
         written, writing = store.save(snapshot, keep=3), time.process_time() - started
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        engine = snapshot = None
+        engine, snapshot, saving = None, None, peak_megabytes()
         wait = seconds_between(settings.snapshots.interval_seconds, written, 3 * len(active))
 
         def recover():
             """From a crash just before the next snapshot, with the events already decoded."""
             engine, _ = resume(store, settings, [0])
-            for events in hour[: int(np.ceil(len(hour) * wait / HOUR))]:
+            for events in hour[: math.ceil(len(hour) * wait / HOUR)]:
                 engine.process(events)
 
         recovery = cpu_seconds(recover, 1)
+        exports = {
+            " ".join(each): command_cost([COMMAND, *each, "--snapshots", folder], 2).cpu_seconds
+            for each in (["players"], ["players", "--at-risk", "100"])
+        }
         erasure = cpu_seconds(lambda: forget(store, settings, [f"p{players[0]:x}"]), 1)
     table(
         [f"At {size:,} players", ""],
         [
             ["A snapshot", f"{written / 1e6:.0f} MB"],
             ["Time between snapshots", f"{wait:.0f} s"],
-            ["Written in a minute", f"{written / 1e6 * MINUTE / wait:.0f} MB"],
-            ["Copying the state, while scoring waits", f"{copying:.2f} CPU-s"],
+            ["Written in an hour", f"{written / 1e6 * HOUR / wait:,.0f} MB"],
+            ["Compressing the state, while scoring waits", f"{copying:.2f} CPU-s"],
             ["Writing it, in the background", f"{writing:.1f} CPU-s"],
             ["Loading it and catching up after a crash", f"{recovery:.1f} CPU-s"],
             ["`forget`, for each snapshot", f"{erasure:.1f} CPU-s"],
-            ["Peak memory while saving", f"{peak:.0f} MB"],
+            *([f"`{name}`", f"{cost:.1f} CPU-s"] for name, cost in exports.items()),
+            ["Peak memory, to the end of saving", f"{saving:,.0f} MB"],
+            ["Peak memory, with restoring and `forget`", f"{peak_megabytes():,.0f} MB"],
         ],
     )
 

@@ -135,7 +135,7 @@ class Engine:
 
     @property
     def unit(self) -> Unit:
-        return self._currencies.unit(self.segments.spend.worth)
+        return self._currencies.unit(self.segments.spend.dollars)
 
     @property
     def ready(self) -> bool:

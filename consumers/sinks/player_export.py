@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 _HEADER = (
     "player_id,segment,churn_probability,revenue_at_risk,segment_name,membership,"
-    "transactions,spend,recent_spend,active_days,recency_days,tenure_days,currency,paid,returned\n"
+    "transactions,spend,recent_spend,active_days,recency_days,tenure_days,currency,paid,returned"
 )
 _AT_ONCE = 8192
 
@@ -31,43 +31,51 @@ def write_players(engine: Engine, file: TextIO, rows: Ints | None = None) -> Non
         _log.warning("churn is not known", extra={"cause": segments.obstacle})
     named = {each.id: each.name for each in segments.status(unit, thorough=True)}
     names = Texts.of([named.get(segment, "") for segment in range(SEGMENTS)])
-    file.write(_HEADER)
-    for outlook in _outlooks(engine, rows):
-        file.write(csv_lines(_columns(outlook, names, unit)).decode())
+    has_unverified = engine.table["unverified"].any()
+    file.write(_HEADER + ",unverified_spend" * int(has_unverified) + "\n")
+    for part in _in_parts(np.arange(len(segments)) if rows is None else rows):
+        columns = _columns(forecast := segments.outlook(part), names, unit)
+        if has_unverified:
+            columns.append(_money(forecast.unverified / unit.dollars))
+        file.write(csv_lines(columns).decode())
 
 
-def _columns(outlook: ChurnForecast, names: Texts, unit: Unit) -> list[Column]:
-    players, memberships = outlook.summaries, outlook.memberships
+def _columns(forecast: ChurnForecast, names: Texts, unit: Unit) -> list[Column]:
+    players, memberships = forecast.summaries, forecast.memberships
     segment, membership = memberships.argmax(axis=1), memberships.max(axis=1)
     return [
-        Texts.of(list(map(as_text, outlook.ids.tolist()))),
+        Texts.of(list(map(as_text, forecast.ids.tolist()))),
         np.where(membership > 0, segment, np.nan),
-        outlook.churn.round(6),
-        _money(outlook.revenue_at_risk / unit.dollars),
+        forecast.churn.round(6),
+        _money(forecast.revenue_at_risk / unit.dollars),
         names.take(segment),
         membership.round(3),
-        outlook.transactions,
-        _money(outlook.spend / unit.dollars),
+        forecast.transactions,
+        _money(forecast.spend / unit.dollars),
         _money(players.recent_spend / unit.dollars),
         players.active_days.round(1),
         players.recency.round(2),
         players.tenure.round(2),
         Texts.of([as_text(unit.name)]).take(np.zeros_like(segment)),
-        _money(outlook.paid / unit.dollars),
-        _money(outlook.returned / unit.dollars),
+        _money(forecast.paid / unit.dollars),
+        _money(forecast.returned / unit.dollars),
     ]
 
 
-def most_at_risk(engine: Engine) -> Ints:
-    """All rows of the player table, the greatest revenue at risk first."""
-    risks = [outlook.revenue_at_risk for outlook in _outlooks(engine, None)]
-    return np.argsort(-np.concatenate([[], *risks]), kind="stable")
+def most_at_risk(engine: Engine, count: int) -> Ints:
+    """So many rows of the player table, the greatest revenue at risk first."""
+    segments, risk = engine.segments, np.zeros(len(engine.segments))
+    spend = np.concatenate([[], *map(segments.recent_spend, _in_parts(np.arange(len(risk))))])
+    # No more than a player's recent spend is at risk, so most players need no forecast.
+    for part in _in_parts(np.argsort(-spend)[: np.count_nonzero(spend)]):
+        if np.count_nonzero(risk > spend[part[0]]) >= count:
+            break
+        risk[part] = segments.outlook(part).revenue_at_risk
+    return np.argsort(-risk, kind="stable")[:count]
 
 
-def _outlooks(engine: Engine, rows: Ints | None) -> Iterator[ChurnForecast]:
-    rows = np.arange(len(engine.segments)) if rows is None else rows
-    for start in range(0, len(rows), _AT_ONCE):
-        yield engine.segments.outlook(rows[start : start + _AT_ONCE])
+def _in_parts(rows: Ints) -> Iterator[Ints]:
+    return (rows[start : start + _AT_ONCE] for start in range(0, len(rows), _AT_ONCE))
 
 
 def _money(amounts: Floats) -> Floats:

@@ -163,7 +163,7 @@ def _roles(state: State, old: State, new: State) -> None:
     others = [(each["events"]["type"], each["currencies"]["real"]) for each in (old, new)]
     if "players" in state and (changed or others[0] != others[1]):
         rfm = state["players"]["columns"]["rfm"] = np.array(state["players"]["columns"]["rfm"])
-        outranked = _spend(state["model"], old).holds(rfm["kind"]) == 0
+        outranked = _spend(state["model"], old).counts(rfm["kind"]) == 0
         for name in ("paid", "returned", "unmatched", "buckets"):
             rfm[name][outranked] = 0
         rfm["kind"] = ANY
@@ -175,7 +175,7 @@ def _rates(model: State, old: State, new: State) -> None:
     """Totals are in their own currencies, but segments and churn were learned at the old rates."""
     uses, segments = model["currencies"]["uses"], model["segments"]
     keys, spend = Texts.of(list(uses)).keys, _spend(model, new)
-    before, after = _spend(model, old).worth(keys), spend.worth(keys)
+    before, after = _spend(model, old).dollars(keys), spend.dollars(keys)
     unit = np.argmax(np.array(list(uses.values())) * (before > 0))
     ratio = before[unit] / after[unit] if before[unit] and after[unit] else 1
     if spend.model()["rank"] != Rank.REAL:

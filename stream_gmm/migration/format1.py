@@ -1,26 +1,17 @@
 """The state of release 0.1.0, in today's shape."""
 
-import logging
-
 import numpy as np
 
 from ..columns.arrays import Floats, Rows, State
 from ..columns.conforming import conform
 from ..columns.texts import Texts
 from ..events.durations import DAY
-from ..events.rates import Rank, Rates
 from ..segments.rfm import RFM_STATE, add_date, add_spend
-from ..segments.spend import ANY
 from ..segments.watermarks import ERA, SLOTS, WATERMARK, watermark
 from ..settings import Settings
 from .changes import events_with, settings_to_save
 from .format1_detector import migrate_detector
-
-_log = logging.getLogger(__name__)
-
-_CENT = 0.01
-"""What it took a currency with no rate to be worth, in dollars."""
-_RATED_SINCE = {"CNH", "CUC", "KPW", "RMB", "SLL", "SVC", "SYP", "VED", "USDC", "USDT"}
+from .format1_spend import choose_currency, set_aside_mixed_totals
 
 
 def from_format1(state: State, settings: Settings, features: State) -> None:
@@ -29,9 +20,10 @@ def from_format1(state: State, settings: Settings, features: State) -> None:
     model["settings"] = _settings(settings, features, model["segments"]["days"])
     model["segments"]["segments"] = model["segments"].pop("kinds")
     _rename_in_mixtures(model)
-    name, rate = _spend(model, settings)
+    name, rate = choose_currency(model, settings)
     if "players" in state:
         _players(state, int(Texts.of([name]).keys[0]), rate)
+        set_aside_mixed_totals(state, settings, name, rate)
         _warmup(state["warmup"])
     migrate_detector(state, name, rate, model["settings"]["events"]["categorical"])
 
@@ -49,26 +41,6 @@ def _settings(settings: Settings, features: State, horizon_days: float) -> State
     saved["events"] |= events_with(features, settings) | {"links": [], "carry": []}
     saved["churn"]["horizon_days"] = horizon_days
     return saved
-
-
-def _spend(model: State, settings: Settings) -> tuple[str, float]:
-    """It kept all money in dollars. Give the currency to keep it in, and the rate that it had."""
-    given, uses = settings.currencies, model["currencies"]["uses"]
-    rates = Rates(given.rates, given.default, given.real)
-    used = [name for name in uses if uses[name]]
-    name = max(used, key=lambda each: (rates.rank(each), uses[each]), default=given.default)
-    rank, [key] = rates.rank(name), Texts.of([name]).keys.tolist()
-    built_in = rates.dollars(name) if rank == Rank.REAL and name not in _RATED_SINCE else _CENT
-    rate = given.rates.get(name, built_in)
-    if used:
-        scale = rate if rank in (Rank.VIRTUAL, Rank.UNRATED) else 1.0
-        model["segments"]["spend"] = {"rank": rank, "kind": ANY, "currency": key, "scale": scale}
-    if others := [each for each in used if rates.rank(each) < Rank.UNRATED <= rank]:
-        _log.warning(
-            "release 0.1.0 counted a game's own currency as spend, and its totals still hold that",
-            extra={"currencies": others[:5], "remedy": "start from a replay of your history"},
-        )
-    return name, rate
 
 
 def _players(state: State, currency: int, rate: float) -> None:
@@ -104,7 +76,7 @@ def _records(ledger: Rows, rate: float) -> Rows:
 
 
 def _enter_held_events(rfm: Rows, ledger: Rows, clocks: Rows, rate: float, horizon: float) -> None:
-    """An event ahead of its clock was held apart. One far ahead is dated by its arrival."""
+    """It kept apart an event dated after its clock. One far ahead is dated by its arrival."""
     nows = dict(zip(clocks["partition"].tolist(), clocks["now"].tolist(), strict=True))
     for row in np.flatnonzero(ledger["held_since"]):
         time, came = float(ledger["held_time"][row]), float(ledger["held_since"][row]) * DAY

@@ -52,6 +52,19 @@ def migrate_detector(state: State, currency: str, rate: float, categorical: list
         columns[f"familiar:{field}"] = _familiar(familiar[:, place])
 
 
+def type_shares(state: State) -> dict[tuple[str, bool], float]:
+    """The share of recent events by type, and by whether the amount was negative."""
+    if not (old := state["model"].get("detector")):
+        return {}
+    types = _type_names(state["learning"]["detector"].get("names"))
+    labels, counts = old["vocabulary"]["keys"][0].tolist(), old["vocabulary"]["counts"][0]
+    return {
+        (types[label & ~_SIGN], label & _SIGN == _NEGATIVE): count / counts.sum()
+        for label, count in zip(labels, counts.tolist(), strict=True)
+        if count and label & ~_SIGN in types and label & _SIGN in (_POSITIVE, _NEGATIVE)
+    }
+
+
 def _type_names(names: State | None) -> dict[int, str]:
     """By label. A model with no players beside it has only the commonest types to go by."""
     if names:

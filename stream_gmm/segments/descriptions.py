@@ -67,12 +67,17 @@ def describe(
 
     likeliest, active = sample.memberships.argmax(axis=1), players.recency <= horizon_days
     members = {place: counts * (likeliest == place) for place in np.unique(likeliest).tolist()}
-    typicals, everyone = {place: typical(each) for place, each in members.items()}, typical(counts)
-    names = _names(typicals, everyone, unit, horizon_days)
+    typicals, pays = {place: typical(each) for place, each in members.items()}, sample.paid > 0
+    usual = typical(counts * pays)["spend_per_active_day"] if pays.any() else 0
+    sorts = {
+        place: _sort(typicals[place], each @ pays / each.sum(), usual, horizon_days)
+        for place, each in members.items()
+    }
+    names = _names(typicals, sorts, unit)
     return tuple(
         Segment(
             id=place,
-            description=f"{names[place]}: {_habits(typicals[place], everyone, unit)}",
+            description=f"{names[place]}: {_habits(typicals[place], names[place], unit)}",
             players=float(weights.sum()),
             spend=float(weights @ summaries["recent_spend"]),
             typical=typicals[place],
@@ -90,11 +95,8 @@ def describe(
     )
 
 
-def _names(
-    typicals: dict[int, Typical], everyone: Typical, unit: Unit, horizon: float
-) -> dict[int, str]:
+def _names(typicals: dict[int, Typical], sorts: dict[int, str], unit: Unit) -> dict[int, str]:
     """Segments of the same sort are told apart by the trait in which they differ most."""
-    sorts = {place: _sort(own, everyone, horizon) for place, own in typicals.items()}
     names = {}
     for place, own in typicals.items():
         alike = [typicals[other] for other in sorts if sorts[other] == sorts[place]]
@@ -105,7 +107,8 @@ def _names(
     return {place: f"{name} #{place}" if uses[name] > 1 else name for place, name in names.items()}
 
 
-def _sort(own: Typical, everyone: Typical, horizon: float) -> str:
+def _sort(own: Typical, paying: float, usual: float, horizon: float) -> str:
+    """`paying` is the share of its players who have paid, and `usual` what a payer spends a day."""
     days, recency, spend = own["active_days"], own["recency_days"], own["spend_per_active_day"]
     if recency > horizon:
         stage = "Dormant" if recency > 3 * horizon else "Lapsed"
@@ -114,9 +117,10 @@ def _sort(own: Typical, everyone: Typical, horizon: float) -> str:
     else:
         stage = "Cooling" if recency > horizon / 2 else "Active"
     habit = "one-time" if days < 1.5 else "occasional" if days < 5 else "regular"
-    usual = everyone["spend_per_active_day"]
-    if spend < usual / 100 or not usual:
-        return f"{stage} {habit} {'non-payers' if usual else 'players'}"
+    if not usual:
+        return f"{stage} {habit} players"
+    if paying < 0.5:
+        return f"{stage} {habit} {'non-payers' if paying < 0.05 else 'mostly non-payers'}"
     size = "top " if spend > 6 * usual else "big " if spend > 1.5 * usual else ""
     return f"{stage} {habit} {'small ' if spend < usual / 1.5 else size}spenders"
 
@@ -133,10 +137,11 @@ def _traits(own: Typical, unit: Unit) -> dict[str, str]:
     }
 
 
-def _habits(own: Typical, everyone: Typical, unit: Unit) -> str:
+def _habits(own: Typical, name: str, unit: Unit) -> str:
+    """What the name has not said."""
     days, traits = own["active_days"], _traits(own, unit)
     tenure = round(max(own["tenure_days"], days))
     activity = f"{days:,.0f} of their {tenure:,} days" if tenure > 1 else "their first day"
-    pays = own["spend_per_active_day"] > everyone["spend_per_active_day"] / 100
-    what = traits["spend_per_active_day"] if pays else "active"
-    return f"{what} on {activity}, {traits['recency_days']}"
+    spend, recency = traits["spend_per_active_day"], traits["recency_days"]
+    what = spend if "spenders" in name and spend not in name else "active"
+    return f"{what} on {activity}" + ("" if recency in name else f", {recency}")

@@ -14,6 +14,8 @@ class ChurnForecast(NamedTuple):
     paid: Floats
     returned: Floats
     """All that went back to the player, as refunds, chargebacks and withdrawals."""
+    unverified: Floats
+    """A total from release 0.1.0 that held more than spend, and is in none of the other sums."""
     summaries: Summaries
     memberships: Floats
     """(players, segments)"""

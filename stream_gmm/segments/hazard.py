@@ -1,7 +1,7 @@
 """How fast players come back: a rate for each segment, scaled by a player's own habits.
 
 It is a proportional-hazards regression on grouped times (a complementary log-log link), kept
-current as a Gaussian belief over its coefficients that each period's returns update.
+current as a Gaussian posterior over its coefficients that each period's returns update.
 """
 
 from collections.abc import Callable
@@ -13,9 +13,9 @@ from .model import SEGMENTS
 from .summaries import Summaries
 
 PERIODS = 4
-"""To a horizon. Returns are counted, and foreseen, a period at a time."""
+"""How many make a horizon. Returns are counted, and forecast, a period at a time."""
 
-_HABITS = {  # What is believed of each before any data, which matters to a small stream.
+_HABITS = {  # Each one's prior mean, which matters to a small stream.
     "recency": -0.1,
     "tenure": 0.0,
     "settled tenure": -0.4,
@@ -36,7 +36,7 @@ _MEMORY = 4.0
 """In horizons: how long evidence takes to fade by a factor of e."""
 _DRIFT = 0.01
 """The variance that the overall log rate gains in a horizon."""
-_LUCK = 0.015
+_PERIOD_VARIANCE = 0.015
 """The variance of one period's own log rate: a sale, a holiday."""
 _LONG_WEEKEND = 3.0
 """In days: a stream that is silent for longer has a gap."""
@@ -99,12 +99,12 @@ class Hazard:
         """Update on who came back, of players who each had so long to do it."""
         elapsed = float(np.average(waited, weights=weights))
         self._forget(elapsed)
-        # The period gets a coefficient of its own, for its luck, which is then integrated out.
+        # The period gets a random effect of its own, which is then integrated out.
         # One that a gap in the stream has stretched says little of the usual rate.
         stretch = elapsed / (1 / PERIODS + _LONG_WEEKEND / self._days)
-        luck = _LUCK + np.log(max(stretch, 1)) ** 2
+        variance = _PERIOD_VARIANCE + np.log(max(stretch, 1)) ** 2
         precision = np.pad(self._precision, (0, 1))
-        precision[-1, -1] = 1 / luck
+        precision[-1, -1] = 1 / variance
         design = np.vstack([_covariates(players, memberships, self._days), np.ones(len(waited))])
         mean, precision = _posterior(
             np.append(self._mean, 0), precision, design, waited, came_back, weights
@@ -139,6 +139,15 @@ class Hazard:
             self.trained = True
 
 
+def without_spend(model: State) -> State:
+    """The model as if it had been fitted without daily spend and segments, which start afresh."""
+    kept = np.array([True, *(name != "daily spend" for name in _HABITS), *[False] * SEGMENTS])
+    mean, precision = np.zeros(len(kept)), _PRIOR_PRECISION.copy()
+    own = precision[np.ix_(kept, kept)] = model["precision"][np.ix_(kept, kept)]
+    mean[kept] = np.linalg.solve(own, model["precision"][kept] @ model["mean"])
+    return model | {"mean": mean, "precision": precision}
+
+
 def _posterior(
     prior: Floats,
     prior_precision: Floats,
@@ -151,9 +160,9 @@ def _posterior(
     mean = prior
     for _ in range(30):
         expected = np.exp(np.clip(mean @ design + np.log(waited), -20, 3))
-        surprise = expected / np.expm1(expected)
-        slope = design @ (weights * np.where(came_back, surprise, -expected))
-        precision = prior_precision + (design * (weights * expected * surprise)) @ design.T
+        ratio = expected / np.expm1(expected)
+        slope = design @ (weights * np.where(came_back, ratio, -expected))
+        precision = prior_precision + (design * (weights * expected * ratio)) @ design.T
         step = np.linalg.solve(precision, slope - prior_precision @ (mean - prior))
         largest = np.abs(step @ design).max()
         mean = mean + step / max(1, largest / 2)

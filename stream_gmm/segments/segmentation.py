@@ -1,4 +1,4 @@
-"""Follows the stream: enters each event, and learns from who came back as each period ends."""
+"""Follows the stream: records each event, and learns from who came back as each period ends."""
 
 import math
 from collections.abc import Collection
@@ -122,7 +122,12 @@ class Segmentation:
             churn = self._hazard.churn(players, self._model.memberships)
         records = cohort.records
         totals = records["transactions"].astype(np.int64), records["paid"], records["returned"]
-        return ChurnForecast(self._table["id"][rows], *totals, players, memberships, churn)
+        ids, unverified = self._table["id"][rows], self._table["unverified"][rows]
+        return ChurnForecast(ids, *totals, unverified, players, memberships, churn)
+
+    def recent_spend(self, rows: Ints) -> Floats:
+        """As in `outlook`, at a tenth of its cost."""
+        return self._store.read(rows).summaries(self._horizon).recent_spend
 
     def status(self, unit: Unit, thorough: bool = False) -> tuple[Segment, ...]:
         """Exact for a few thousand players or, if `thorough`, for over a hundred thousand.

@@ -61,15 +61,18 @@ class Spend:
         _fill(money, events.amount, unnamed, events.role, *texts)
         return money
 
-    def worth(self, currencies: Keys) -> Floats:
-        """What one of each is on the scale of the models, or 0 if it does not count as spend."""
+    def dollars(self, currencies: Keys) -> Floats:
+        """What one of each is worth, or 0 if it does not count as spend.
+
+        Where the stream has no money with a rate, its own currency takes the dollar's place.
+        """
         [basis], rates = self.basis, self.rates.table[self.rates.rows(currencies)]
         if basis["rank"] in (Rank.VIRTUAL, Rank.UNRATED):
             return np.where(currencies == basis["currency"], basis["scale"], 0)
         scale = basis["scale"] if basis["rank"] == Rank.PRICED else 1
         return np.where(rates["rank"] == basis["rank"], rates["rate"] * scale, 0)
 
-    def holds(self, kinds: Ints) -> Floats:
+    def counts(self, kinds: Ints) -> Floats:
         """1 for totals of these kinds that count, and otherwise 0."""
         [basis] = self.basis
         kind = ANY if basis["kind"] == DOUBTFUL and basis["types"] > 1 else basis["kind"]

@@ -22,7 +22,7 @@ _SURVEYED = 65_536
 class Cohort(NamedTuple):
     """Copies of some players' records, with the time on each one's partition and when that began.
 
-    Their money is on the scale of the models.
+    Their money is in dollars, as `Spend.dollars` gives them.
     """
 
     keys: Keys
@@ -44,12 +44,16 @@ class Cohort(NamedTuple):
 
 
 class RfmStore:
-    """The table may already have rows for newcomers later in a batch. They count for nothing."""
+    """Recency, frequency and money (RFM) of all players.
+
+    The table may already have empty rows for newcomers later in a batch, which samples leave out.
+    """
 
     def __init__(self, table: PlayerTable, watermarks: Watermarks, spend: Spend, horizon: float):
         self._table, self._watermarks, self._spend = table, watermarks, spend
         self._horizon = horizon
         table.add_column("rfm", RFM_STATE)
+        table.add_column("unverified", np.dtype(np.float64))  # See `migration/format1_spend.py`.
 
     @property
     def rfm(self) -> Rows:
@@ -58,10 +62,12 @@ class RfmStore:
     def read(self, rows: Ints) -> Cohort:
         records = self.rfm.take(rows)
         now, origin = self._watermarks.read(records["partition"])
-        worth = self._spend.worth(records["currency"].copy()) * self._spend.holds(records["kind"])
-        records["paid"] *= worth
-        records["returned"] *= worth
-        records["buckets"] *= worth[:, None]
+        rates = self._spend.dollars(records["currency"].copy()) * self._spend.counts(
+            records["kind"]
+        )
+        records["paid"] *= rates
+        records["returned"] *= rates
+        records["buckets"] *= rates[:, None]
         misdated = (records["last"] > now + ERA) | (records["last"] < origin - ERA)
         if len(undated := np.flatnonzero(misdated | (records["days"] == 0))):
             # They were last seen before the stream had times, or knew which ones to believe.
@@ -70,7 +76,7 @@ class RfmStore:
         return Cohort(self._table.keys[rows], records, now, origin)
 
     def sample(self, turn: int) -> Cohort:
-        """Players with a believable past: others at each turn, if there are too many for one."""
+        """Players whose dates are believable. If they are too many, each turn draws others."""
         seen = np.flatnonzero(self.rfm["days"])
         # Drawn with some to spare, so that a player with none but wrong dates displaces nobody.
         drawn = self.read(seen[draw(self._table.keys[seen], _SAMPLED * 9 // 8, turn)])
@@ -80,7 +86,7 @@ class RfmStore:
         return drawn.take(np.flatnonzero(~(ahead | drawn.records["doubted"]))[:_SAMPLED])
 
     def survey(self, rows: Ints, size: int) -> tuple[Ints, Floats]:
-        """Up to `size` rows that stand for these, above all for their spend, and for how many."""
+        """A sample of these rows that favours big spenders, and how many each stands for."""
         if len(rows) <= size:
             return rows, np.ones(len(rows))
         spread = rows[:: 1 + len(rows) // max(_SURVEYED, 2 * size)]
@@ -90,7 +96,7 @@ class RfmStore:
         return spread[chosen], weights * (len(rows) / weights.sum())
 
     def follow_up(self, then: Cohort) -> tuple[Cohort, Floats, Bools]:
-        """Those still here whose time has moved: by how many horizons, and who came back."""
+        """The players who are still here, how many horizons each has had, and who came back."""
         waited = self._watermarks.read(then.records["partition"])[0] - then.now
         rows = self._table.rows_of(then.keys)
         # A player whose partition was not known may have come back to another worker.

@@ -1,9 +1,10 @@
 """Builds an engine from the newest snapshots."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from os import PathLike
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from .lineage import Lineage, of_topic
 from .store import SnapshotStore, UnusableError
 
 _log = logging.getLogger(__name__)
+
+Loader: TypeAlias = Callable[[Header], State]
 
 
 def resume(
@@ -37,7 +40,7 @@ def resume(
         each for each in of_topic(headers, topic, settings.kafka.group) if each.id not in ignoring
     ]
     others = [each for each in headers if each.topic != topic and not each.trial]
-    lineage.sources = _gather(store, own, engine, partitions)
+    lineage.sources = _gather(store.load, own, engine, partitions)
     source = next(iter(lineage.sources.values()), None) or _join(store, own, engine)
     if source and others and others[0].rank > max(each.rank for each in own):
         details = {"snapshot": others[0].id, "remedy": "to start from it, move the others away"}
@@ -53,14 +56,14 @@ def resume(
 
 
 def _gather(
-    store: SnapshotStore, headers: Sequence[Header], engine: Engine, partitions: Collection[int]
+    load: Loader, headers: Sequence[Header], engine: Engine, partitions: Collection[int]
 ) -> dict[int, Header]:
     """Load each partition from the first snapshot that has it. The first of all sets the model."""
     sources: dict[int, Header] = {}
     for header in headers:
         if wanted := (header.offsets.keys() & partitions) - sources.keys():
             with suppress(UnusableError):
-                (engine.absorb if sources else engine.restore)(store.load(header), wanted)
+                (engine.absorb if sources else engine.restore)(load(header), wanted)
                 sources |= dict.fromkeys(wanted, header)
     return sources
 
@@ -89,7 +92,7 @@ def _borrow_model(
 def _import(
     store: SnapshotStore, headers: Sequence[Header], settings: Settings, engine: Engine
 ) -> Header | None:
-    if not (opened := _open_newest(store, headers, settings)):
+    if not (opened := _open_newest(store.load, headers, settings)):
         return None
     history, header, fingerprints = opened
     history.finish()
@@ -102,14 +105,14 @@ def _import(
 
 
 def _open_newest(
-    store: SnapshotStore, headers: Sequence[Header], settings: Settings
+    load: Loader, headers: Sequence[Header], settings: Settings
 ) -> tuple[Engine, Header, State] | None:
-    """The first of these that is sound, with its fellow workers', under its own settings."""
+    """The first sound one of these, joined with the rest of its group, under its own settings."""
     for header in headers:
         own = header.own_settings(settings)
         if header.topic is None:
             with suppress(UnusableError):
-                saved, engine = store.load(header), Engine(own)
+                saved, engine = load(header), Engine(own)
                 engine.restore(saved)
                 return engine, header, saved.get("fingerprints", {})
             continue
@@ -118,7 +121,7 @@ def _open_newest(
         # Twice their number leaves room for older snapshots, should one prove damaged.
         room = 2 * sum({each.id: each.players for each in newest.values()}.values())
         engine = Engine(with_room_for(room, own))
-        if _gather(store, group, engine, newest.keys()):
+        if _gather(load, group, engine, newest.keys()):
             return engine, header, {}
     return None
 
@@ -128,15 +131,19 @@ def with_room_for(players: int, settings: Settings) -> Settings:
     return settings.model_copy(update={"players": settings.players.model_copy(update=room)})
 
 
-def open_group(store: SnapshotStore, settings: Settings) -> Engine:
-    """One engine with the players of all workers or, if no worker has saved, of the last replay."""
+def open_group(store: SnapshotStore, settings: Settings, *, for_export: bool = False) -> Engine:
+    """One engine with the players of all workers or, if no worker has saved, of the last replay.
+
+    One that is `for_export` opens sooner. It has segments and churn, but cannot judge events.
+    """
     headers = store.headers()
     own = of_topic(headers, settings.kafka.topic, settings.kafka.group)
     others = sorted(
         (each for each in headers if each not in own),
         key=lambda each: not (each.topic and each.warm),
     )
-    if not (opened := _open_newest(store, own + others, settings)):
+    load = store.load_for_export if for_export else store.load
+    if not (opened := _open_newest(load, own + others, settings)):
         raise StreamGMMError(
             f"there is no snapshot in {store.path}: `run` and `replay --snapshots` write them, "
             "and snapshots.directory says where to look"

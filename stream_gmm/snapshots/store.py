@@ -21,6 +21,8 @@ _log = logging.getLogger(__name__)
 
 _SNAPSHOT, _ERASURES, _DAMAGED = ".snapshot", ".erasures", ".damaged"
 _REVERT = "reverted.model"
+_DETECTORS = ("engine", "learning", "detector"), ("engine", "recent")
+_EXPORTED = "id", "presence", "rfm", "unverified"
 
 
 class UnusableError(StreamGMMError):
@@ -62,6 +64,16 @@ class SnapshotStore:
     def load(self, header: Header, *part: str) -> State:
         """The file's `header` and `engine`, or what is under these keys."""
         return self._read(header.id + _SNAPSHOT, *part)
+
+    def load_for_export(self, header: Header) -> State:
+        """Less what only the detector needs to know of each player, which is most of the file."""
+        if header.format < archive.FORMAT_VERSION:
+            return self.load(header)  # Its migration reads those parts.
+        with self._reading(header.id + _SNAPSHOT) as file:
+            saved = archive.read(file, without=_DETECTORS)
+        players = saved["engine"]["players"]
+        players["columns"] = {name: players["columns"][name] for name in _EXPORTED}
+        return saved
 
     def load_parts(self, header: Header, *parts: tuple[str, ...]) -> list[Any]:
         """All from one version of the file, which an erasure may replace at any moment."""

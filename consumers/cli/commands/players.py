@@ -31,7 +31,7 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
     if arguments.at_risk is not None and arguments.at_risk < 1:
         raise SettingsError("--at-risk takes a number of players, from 1 up")
     store = SnapshotStore(arguments.snapshots or settings.snapshots.directory, writable=False)
-    engine, rows = open_group(store, settings), None
+    engine, rows = open_group(store, settings, for_export=True), None
     if arguments.player is not None:
         rows = engine.segments.find([arguments.player.strip()])
         if NOWHERE in rows:
@@ -39,5 +39,5 @@ def main(arguments: argparse.Namespace, settings: Settings) -> None:
     elif arguments.at_risk:
         if engine.segments.obstacle:
             raise StreamGMMError(f"there is no risk to rank by: {engine.segments.obstacle}")
-        rows = most_at_risk(engine)[: arguments.at_risk]
+        rows = most_at_risk(engine, arguments.at_risk)
     write_players(engine, sys.stdout, rows)

@@ -1,10 +1,15 @@
 import csv
 import io
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from stream_gmm.consumers.sinks.player_export import write_players
+from stream_gmm.columns.texts import Texts
+from stream_gmm.consumers.sinks import player_export
+from stream_gmm.consumers.sinks.player_export import most_at_risk, write_players
 from stream_gmm.engine import Engine
+from stream_gmm.events.batch import EventBatch
 from stream_gmm.settings import Settings
 from support.batches import judge, make_events
 from support.spenders import between, purchases
@@ -37,6 +42,26 @@ def test_churn_is_left_empty_with_the_reason_until_it_is_known(caplog):
 def test_spend_is_in_the_streams_currency_without_rounding_noise(currency, amounts, spend):
     [row] = export(make_events(player="p", amount=amounts, currency=currency))
     assert (row["transactions"], row["spend"], row["currency"]) == ("2", spend, currency)
+
+
+def test_the_players_most_at_risk_are_those_of_a_full_ranking(monkeypatch):
+    monkeypatch.setattr(player_export, "_AT_ONCE", 20)
+    judge(engine := Engine(Settings()), [between(purchases(), 0, 80)])
+    risks = engine.segments.outlook(np.arange(engine.players)).revenue_at_risk
+    for count in (1, 30, 10_000):
+        expected = np.sort(risks)[::-1][:count]
+        np.testing.assert_allclose(risks[most_at_risk(engine, count)], expected)
+
+
+def test_players_who_never_paid_are_not_called_spenders():
+    log = between(purchases(), 0, 80)
+    free = replace(log, player=Texts.of([f"free {each}" for each in log.player]))
+    free = replace(free, type=Texts.of(["reward"] * len(log)))
+    both = EventBatch.join([replace(log, amount=log.amount / 10), free])
+    rows = export(both.take(np.argsort(both.time)))
+    for name in {row["segment_name"] for row in rows}:
+        paid = [float(row["paid"]) > 0 for row in rows if row["segment_name"] == name]
+        assert ("spenders" in name) == (np.mean(paid) >= 0.5)
 
 
 def test_an_engine_with_no_events_exports_no_players():

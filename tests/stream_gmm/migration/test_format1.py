@@ -12,7 +12,7 @@ import pytest
 
 from stream_gmm import Engine, Settings
 from stream_gmm.consumers.sinks.player_export import write_players
-from stream_gmm.snapshots import of_topic, open_engine
+from stream_gmm.snapshots import dumps, loads, of_topic, open_engine
 from support.batches import column, judge, make_events
 from support.snapshots import FORMAT1, Worker, format1_log, format1_store, totals
 
@@ -26,11 +26,8 @@ def by_player(export):
 
 @pytest.mark.parametrize("name", ["one_worker", "two_workers"])
 def test_every_players_totals_dates_segment_and_churn_are_as_they_were(name):
-    write_players(open_engine(FORMAT1 / name), export := io.StringIO())
-    ours, theirs = (
-        by_player(export.getvalue()),
-        by_player((FORMAT1 / name / "players.csv").read_text()),
-    )
+    ours = exported(open_engine(FORMAT1 / name))
+    theirs = by_player((FORMAT1 / name / "players.csv").read_text())
     assert ours.keys() == theirs.keys()
 
     def values(export, key):
@@ -43,6 +40,57 @@ def test_every_players_totals_dates_segment_and_churn_are_as_they_were(name):
     assert np.mean(values(ours, "segment") == values(theirs, "segment")) > 0.99
     for key in ("recent_spend", "revenue_at_risk"):
         assert values(ours, key).sum() == pytest.approx(values(theirs, key).sum(), rel=0.02)
+
+
+def exported(engine):
+    write_players(engine, export := io.StringIO())
+    return by_player(export.getvalue())
+
+
+def test_totals_that_hold_a_games_currency_are_set_aside_and_spend_begins_again(caplog):
+    engine = open_engine(FORMAT1 / "with_gold")
+    [warning] = caplog.records
+    assert (warning.currencies, warning.types) == (["GOLD"], ["reward"])
+    ours, theirs = exported(engine), by_player((FORMAT1 / "with_gold/players.csv").read_text())
+    assert ours.keys() == theirs.keys()
+    for player, row in ours.items():
+        assert {row[key] for key in ("spend", "paid", "recent_spend", "revenue_at_risk")} == {"0"}
+        assert float(row["unverified_spend"]) == pytest.approx(float(theirs[player]["spend"]))
+        assert row["transactions"] == theirs[player]["transactions"]
+    churn = [[float(each[p]["churn_probability"]) for p in ours] for each in (ours, theirs)]
+    assert np.corrcoef(churn)[0, 1] > 0.95
+    assert np.mean(churn[0]) == pytest.approx(np.mean(churn[1]), abs=0.02)
+
+    when = {"player": player, "time": format1_log().events.time[-1], "amount": 7}
+    engine.process(make_events(type=["purchase", "reward"], currency=["USD", "GOLD"], **when))
+    (restarted := Engine(Settings())).restore(loads(dumps(engine.state())))
+    after = exported(restarted)[player]
+    assert (after["spend"], after["unverified_spend"]) == ("7", row["unverified_spend"])
+
+
+@pytest.mark.parametrize(
+    ("uses", "settings", "is_mixed", "warnings"),
+    [
+        ({}, {}, False, 0),
+        ({"": 500}, {}, False, 0),
+        ({"GEMS": 1}, {}, False, 1),
+        ({"GEMS": 100}, {"currencies": {"rates": {"GEMS": 0.01}}}, True, 1),
+        ({"USDT": 100}, {}, True, 1),
+        ({"USDT": 100}, {"currencies": {"rates": {"USDT": 1}}}, False, 0),
+        ({}, {"events": {"roles": {"purchase": "sink"}}}, True, 1),
+    ],
+)
+def test_totals_stay_spend_where_the_stream_had_little_else(
+    uses, settings, is_mixed, warnings, tmp_path, caplog
+):
+    store = format1_store("one_worker", tmp_path)
+    saved, engine = store.load(store.headers()[0]), Engine(Settings(**settings))
+    saved["engine"]["model"]["currencies"]["uses"] |= uses
+    engine.restore(saved)
+    assert len(caplog.records) == warnings
+    rows = exported(engine).values()
+    assert all(("unverified_spend" in row) == is_mixed for row in rows)
+    assert any(float(row["spend"]) for row in rows) != is_mixed
 
 
 def test_two_workers_keep_their_offsets_and_players(tmp_path):
