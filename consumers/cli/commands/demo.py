@@ -35,13 +35,13 @@ _REPORT = Path("stream-gmm-demo.html")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--live", action="store_true", help="go on at an hour a second, and serve the console"
+        "--live", action="store_true", help="keep going at an hour a second, and serve the console"
     )
     parser.add_argument(
         "--report",
         type=Path,
         metavar="F.html",
-        help=f"where to write the report (default: {_REPORT}, or with --live none)",
+        help=f"where to write the report (default: {_REPORT}; with --live, nowhere)",
     )
 
 

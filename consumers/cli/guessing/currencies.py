@@ -12,7 +12,9 @@ from .vocabulary import GAME_CURRENCIES, MONEY_CODES
 
 
 def stated_currency(amount: FieldProfile) -> str:
-    """The currency in a name such as `revenue_usd`, or the empty text."""
+    """The currency in a name such as `revenue_usd` or `gold`, or the empty text."""
+    if amount.name in GAME_CURRENCIES.split():
+        return amount.name.upper()
     return min(set(amount.name.split()).intersection(MONEY_CODES.split()), default="").upper()
 
 
@@ -21,8 +23,8 @@ def currency_fields(fields: list[FieldProfile]) -> list[FieldProfile]:
     coded = [it for it in texts if all(is_real(value.upper()) for value in it.values)]
     few = [it for it in texts if len(it.values) <= 12 and it.present.mean() > 0.9]
     coded += [it for it in few if _has_currencies_of_a_game(it)]
-    spoken = [it for it in texts if "currency" in it.meanings and not it.meanings & ASIDE]
-    return spoken or [it for it in coded if not it.meanings & {"item", "place"}]
+    by_name = [it for it in texts if "currency" in it.meanings and not it.meanings & ASIDE]
+    return by_name or [it for it in coded if not it.meanings & {"item", "place"}]
 
 
 def _has_currencies_of_a_game(it: FieldProfile) -> bool:
@@ -36,7 +38,8 @@ def _has_currencies_of_a_game(it: FieldProfile) -> bool:
 def choose_currency(draft: Draft, amount: FieldProfile) -> None:
     """Of several, the one whose name is most like the amount's."""
     words = set(amount.name.split())
-    if stated := stated_currency(amount):
+    stated = stated_currency(amount)
+    if stated and (is_real(stated) or not currency_fields(draft.free)):
         draft.currency = stated
         draft.assign("currency", None, f"the amount is in {draft.currency}")
         return
@@ -58,7 +61,8 @@ def choose_unit(draft: Draft, amount: FieldProfile) -> None:
     if not amount.is_whole or not amount.example.lstrip("-").isdigit():
         return
     currency, words = draft.chosen.get("currency"), set(amount.name.split())
-    names = [name.upper() for name in currency.texts] if currency else ["USD"] * len(amount.by_row)
+    default = draft.currency or "USD"
+    names = [it.upper() for it in currency.texts] if currency else [default] * len(amount.by_row)
     dollars = abs(amount.by_row[[UNITS_PER_DOLLAR.get(name, np.inf) < 3 for name in names]])
     dollars = dollars[dollars > 0]
     yen = amount.by_row[[MINOR_UNITS.get(name) == 1 for name in names]]

@@ -12,6 +12,7 @@ _MOST_CANDIDATES = 6
 @dataclass
 class Draft:
     free: list[FieldProfile]
+    """The fields that no key has taken."""
     chosen: dict[str, FieldProfile] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
     """The keys of `[events]`."""
@@ -19,19 +20,21 @@ class Draft:
     open: list[str] = field(default_factory=list)
     """The keys that the user must fill in. Their remarks say from what."""
     currency: str = ""
-    """The one that the amount's name states."""
+    """The currency that the amount's name states, if any."""
     roles: dict[str, tuple[str, int]] = field(default_factory=dict)
     """By type, its role and its count."""
     left_out: dict[str, str] = field(default_factory=dict)
-    """Why, by path."""
+    """For each field that is not used, the reason."""
+    outcome: str = ""
+    """How many of the sample's events these settings read, skip and reject."""
     doubt: str = ""
-    """What else the sample cannot settle."""
+    """A further problem that the user should look into."""
 
     def put(self, key: str, value: Any, remark: str = "") -> None:
         self.values[key], self.remarks[key] = value, remark
 
     def assign(self, key: str, profile: FieldProfile | None, otherwise: str = "none found") -> None:
-        """No field serves two keys."""
+        """Give the field to this key, so that no other key can take it."""
         if profile:
             self.free.remove(profile)
             self.chosen[key] = profile

@@ -18,14 +18,16 @@ _LABEL = re.compile(
 _IDS = {"id", "email", "ip", "fingerprint", "address"}
 _MONEY = {"amount", "total", "gross", "paid", "price", "cost", "value", "net", "dollar", "small"}
 _BESIDE_MONEY = re.compile(r"\b(fees?|tax|taxes|vat|subtotal|profit|proceeds|cogs|balance)\b")
-_TELLING = re.compile(r"country|platform|\b(os|store|provider|region|channel|device|method)\b")
+_PLACE_OR_MEANS = re.compile(
+    r"country|platform|\b(os|store|provider|region|channel|device|method)\b"
+)
 
 
 class FeatureChoice(NamedTuple):
     numeric: list[str]
     categorical: list[str]
     left_out: dict[str, str]
-    """Why, by path."""
+    """For each field that is not chosen, the reason."""
 
 
 def looks_like_label(profile: FieldProfile) -> bool:
@@ -39,13 +41,15 @@ def looks_like_label(profile: FieldProfile) -> bool:
 
 
 def choose_features(profiles: list[FieldProfile], most: int, has_amount: bool) -> FeatureChoice:
-    """Up to `most` of each kind, since each one that does not matter blurs those that do."""
+    """Up to `most` of each kind, since every irrelevant field adds noise to the score."""
     features = FeatureChoice([], [], {})
-    for profile in sorted(profiles, key=lambda it: not _is_telling(it)):
-        is_number = len(profile.numbers) and not _is_telling(profile)
+    for profile in sorted(profiles, key=lambda it: not _is_place_or_means(it)):
+        is_number = len(profile.numbers) and not _is_place_or_means(profile)
         chosen = features.numeric if is_number else features.categorical
         full = len(chosen) >= most or len(features.numeric + features.categorical) >= MAX_FEATURES
-        objection = _objection(profile, has_amount) or ("usable, but one too many" if full else "")
+        objection = _objection(profile, has_amount) or (
+            "usable, but enough others were chosen" if full else ""
+        )
         if objection:
             features.left_out[profile.path] = objection
         else:
@@ -53,9 +57,9 @@ def choose_features(profiles: list[FieldProfile], most: int, has_amount: bool) -
     return features
 
 
-def _is_telling(profile: FieldProfile) -> bool:
+def _is_place_or_means(profile: FieldProfile) -> bool:
     """Whether it says from where, or by what means, a player pays."""
-    return len(profile.values) <= _MOST_CATEGORIES and bool(_TELLING.search(profile.name))
+    return len(profile.values) <= _MOST_CATEGORIES and bool(_PLACE_OR_MEANS.search(profile.name))
 
 
 def _objection(it: FieldProfile, has_amount: bool) -> str:
@@ -64,7 +68,7 @@ def _objection(it: FieldProfile, has_amount: bool) -> str:
     unique = it.is_whole and it.variety > (0.95 if numeric else 0.6)
     money = bool(it.meanings & _MONEY or _BESIDE_MONEY.search(it.name))
     objections = {
-        "goes with the amount": has_amount and numeric and money,
+        "a sum that follows from the amount": has_amount and numeric and money,
         "may be a label": looks_like_label(it),
         "mostly empty": it.present.mean() < 0.5,
         "never varies": len(it.values) < 2,
@@ -72,7 +76,7 @@ def _objection(it: FieldProfile, has_amount: bool) -> str:
         "an id": bool(it.endings[-1] & _IDS or it.endings[-1] <= {"order", "customer", "name"}),
         "a code for a place": numeric and "place" in it.meanings and it.is_whole,
         "a counter": counts_up and len(it.values) > 10,
-        "nearly unique, like an id": unique and not _is_telling(it),
+        "nearly unique, like an id": unique and not _is_place_or_means(it),
         "too many categories": not numeric and len(it.values) > _MOST_CATEGORIES,
     }
     return next((objection for objection, holds in objections.items() if holds), "")

@@ -23,18 +23,20 @@ _NO_TYPE = ASIDE | {"item", "offer", "method", "status", "result", "currency"}
 def choose_type(draft: Draft) -> None:
     """A "payment type" is mostly a card or cash, so such a name needs values with roles."""
     kinds = [it for it in draft.free if 0 < len(it.values) <= _MOST_TYPES]
-    sure = best_first(kinds, *_TYPES)
-    telling = [it for it in sure if any(map(role_of, it.values))]
-    telling += [it for it in best_first(kinds, *_PERHAPS_TYPES) if _mostly(map(role_of, it.values))]
-    varied = [it for it in sure if len(it.values) > 1]
-    # Whatever its name, a field is the type if its values do different things with money.
+    by_name = best_first(kinds, *_TYPES)
     filled = [it for it in kinds if it.present.mean() > 0.9 and not it.meanings & _NO_TYPE]
-    described = [it for it in filled if _has_several_roles(it)]
-    reasons = best_first(filled, "reason + order event type code id")
-    draft.assign("type", next(iter(telling + varied + described + reasons), None))
+    candidates = [
+        *(it for it in by_name if any(map(role_of, it.values))),
+        *(it for it in best_first(kinds, *_PERHAPS_TYPES) if _mostly(map(role_of, it.values))),
+        *(it for it in by_name if len(it.values) > 1),
+        *filter(_has_several_roles, filled),
+        *best_first(filled, "reason + order event type code id"),
+    ]
+    draft.assign("type", next(iter(candidates), None))
 
 
 def _has_several_roles(it: FieldProfile) -> bool:
+    """Whatever its name, a field is the type if its values do different things with money."""
     roles = list(map(role_of, it.values))
     return _mostly(roles) and len(set(roles) - {Role.UNSURE, Role.NONE}) > 1
 
@@ -45,7 +47,7 @@ def choose_filter(draft: Draft) -> None:
     if kind and amount:
         wanted = set(kind.texts.take(np.nan_to_num(amount.by_row) != 0))
         others = set(kind.texts) - wanted
-        # Listing the rarer side lets a type that the sample lacks fall with the likelier.
+        # A type that is missing from the sample is treated like most of those that are in it.
         if len(others) >= len(wanted):
             only[kind.path] = sorted(wanted)
             draft.put("only", only, "the sample's other events have no amount")
@@ -72,8 +74,8 @@ def _status(fields: list[FieldProfile]) -> FieldProfile | None:
     """A "state" is mostly a place, so such a name needs a value that is a status."""
     kinds = [it for it in fields if 0 < len(it.values) <= _MOST_STATUSES]
     perhaps = best_first(kinds, *_PERHAPS_STATUSES)
-    telling = [it for it in perhaps if _mostly(money_moved(x, it) is not None for x in it.values)]
-    return next(iter(best_first(kinds, *_STATUSES) + telling), None)
+    likely = [it for it in perhaps if _mostly(money_moved(x, it) is not None for x in it.values)]
+    return next(iter(best_first(kinds, *_STATUSES) + likely), None)
 
 
 def _mostly(findings: Iterable[object]) -> bool:

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 
 from stream_gmm.decoding.records import as_texts, first_present
+from stream_gmm.events.exchange_rates import is_real
 from stream_gmm.events.paths import OR
 
 from .currencies import choose_currency, choose_unit, currency_fields, stated_currency
@@ -14,7 +15,7 @@ from .profiles import ASIDE, PARTIES, FieldProfile, best_first, combinations, na
 
 _OF = "+ order purchase payment event customer line item local currency dollar small"
 _SUMS = (
-    "price purchase currency",  # RevenueCat's, beside a plain price in dollars
+    "price purchase currency",  # RevenueCat has this, and also a plain price in dollars.
     f"paid {_OF} amount total value",
     f"total amount|price|value|cost {_OF} gross",
     f"total {_OF}",
@@ -24,9 +25,10 @@ _SUMS = (
     f"order|purchase|payment value {_OF}",
 )
 _PRICES = (f"price {_OF} unit", f"cost {_OF} unit")
-_VAGUE = (f"value {_OF}", f"net {_OF} amount gross total price", "dollar|small + payment")
+_LOOSE_NAMES = (f"value {_OF}", f"net {_OF} amount gross total price", "dollar|small + payment")
 _COUNTS = ("quantity + order purchase line item created sold count", "item count")
-_MONEY = {"amount", "total", "gross", "paid", "price", "cost", "value", "bet", "side", "net"}
+_SURELY_MONEY = {"amount", "gross", "paid", "price", "cost", "bet", "side"}
+_MONEY = _SURELY_MONEY | {"total", "value", "net"}
 _NOT_MONEY = PARTIES | {"id", "code", "time", "date", "item", "quantity", "type", "partner"}
 
 
@@ -34,7 +36,7 @@ def choose_amount(draft: Draft, dated: bool) -> None:
     numeric = [it for it in draft.free if len(it.numbers) and it.numbers.any()]
     counts = best_first(numeric, *_COUNTS)
     prices = best_first(numeric, *_PRICES)
-    groups = named(numeric, *_SUMS, *_PRICES, *_VAGUE)
+    groups = named(numeric, *_SUMS, *_PRICES, *_LOOSE_NAMES)
     if counts and prices and groups and _is_an_order_total(groups[0][0], prices[0], draft.free):
         groups = [prices[:1]]
     likely = [it for group in groups for it in group]
@@ -49,8 +51,9 @@ def choose_amount(draft: Draft, dated: bool) -> None:
     if likely and all(_agree(likely[0], it) for it in rivals):
         draft.assign("amount", likely[0])
     else:
-        draft.offer("amount", likely + _could_be_money(numeric, dated))
-    draft.assign("quantity", counts[0] if counts and draft.values["amount"] is not False else None)
+        _offer_amounts(draft, likely + _could_be_money(numeric, dated), counts if dated else [])
+    counts = [it for it in counts if it in draft.free and draft.values["amount"] is not False]
+    draft.assign("quantity", next(iter(counts), None))
     if amount := draft.chosen.get("amount"):
         choose_currency(draft, amount)
         choose_unit(draft, amount)
@@ -72,7 +75,7 @@ def _join_real_and_virtual(draft: Draft, amounts: list[FieldProfile]) -> bool:
     for virtual, real, currency in product(amounts, amounts, currency_fields(draft.free)):
         code = stated_currency(real)
         apart = not (virtual.present & (np.nan_to_num(real.by_row) != 0)).any()
-        if code and apart and (currency.present == virtual.present).all():
+        if is_real(code) and apart and (currency.present == virtual.present).all():
             column = first_present(as_texts(virtual.column), as_texts(real.column))
             joined = FieldProfile(virtual.path + OR + real.path, column)
             draft.free = [joined, *(it for it in draft.free if it not in (virtual, real))]
@@ -83,12 +86,27 @@ def _join_real_and_virtual(draft: Draft, amounts: list[FieldProfile]) -> bool:
     return False
 
 
+def _offer_amounts(draft: Draft, amounts: list[FieldProfile], counts: list[FieldProfile]) -> None:
+    """Ask, unless the only candidate is named as money. A quantity may be one of game currency."""
+    amounts = list(dict.fromkeys(amounts))
+    if (
+        len(amounts) == 1
+        and amounts[0].meanings & _SURELY_MONEY
+        and not amounts[0].meanings & ASIDE
+    ):
+        draft.assign("amount", amounts[0])
+        return
+    draft.offer("amount", amounts or counts)
+    if len(amounts) > 1 and not (amounts[0].present & amounts[1].present).any():
+        draft.remarks["amount"] += f'; "{amounts[0].path}{OR}{amounts[1].path}" reads both'
+
+
 def _could_be_money(numeric: list[FieldProfile], dated: bool) -> list[FieldProfile]:
     """A table with no times and no word for money is just a table of numbers."""
-    spoken = [it for it in numeric if it.meanings & _MONEY and "id" not in it.meanings]
+    by_name = [it for it in numeric if it.meanings & _MONEY and "id" not in it.meanings]
     plain = [it for it in numeric if not it.meanings & (_NOT_MONEY | ASIDE) and not len(it.times)]
     others = [it for it in plain if not looks_like_label(it)] if dated else []
-    return sorted(spoken if dated else [], key=lambda it: bool(it.meanings & ASIDE)) + others
+    return sorted(by_name if dated else [], key=lambda it: bool(it.meanings & ASIDE)) + others
 
 
 def _agree(one: FieldProfile, other: FieldProfile) -> bool:

@@ -26,7 +26,7 @@ _KNOWN = {
     for word in words_in(words if " " in meaning else f"{meaning} {words}")
 }
 _KNOWN |= dict.fromkeys([*MONEY_CODES.split(), "dollar", "dollars"], ("dollar",))
-_KNOWN |= dict.fromkeys(["uid", "steamid", "openid", "xuid", "cid"], ("customer", "id"))
+_KNOWN |= dict.fromkeys(["uid", "steamid", "openid", "vopenid", "xuid", "cid"], ("customer", "id"))
 _KNOWN |= dict.fromkeys(["idfa", "idfv", "gaid", "imei"], ("device", "id"))
 KNOWN_MEANINGS = {meaning for meanings in _KNOWN.values() for meaning in meanings}
 
@@ -49,7 +49,7 @@ def _compound(word: str) -> tuple[str, ...] | None:
     for size in range(len(word) - 1, 0, -1):
         first, rest = word[:size], word[size:]
         # Short Latin words turn up by chance, as "at" does in "rate".
-        telling = all(len(it) > 2 or it in ("id", "nr") or not it.isascii() for it in (first, rest))
-        if telling and first in _KNOWN and (others := _compound(rest)) is not None:
+        is_long = all(len(it) > 2 or it in ("id", "nr") or not it.isascii() for it in (first, rest))
+        if is_long and first in _KNOWN and (others := _compound(rest)) is not None:
             return _KNOWN[first] + others
     return None

@@ -1,4 +1,4 @@
-"""The words in which exports name their fields and statuses, each under one English word."""
+"""The words that exports use in field names and statuses, listed under their English meaning."""
 # ruff: noqa: RUF001
 
 MEANINGS = {
@@ -21,7 +21,7 @@ MEANINGS = {
     "name": "nickname nick title nom nombre nome naam nazwa имя название 名称 名 이름 명 氏名 名前",
     "id": """uuid guid key no nr num number identifier ref reference hash nummer numero код номер ид
         编号 单号 号 番号 번호 아이디 identifiant""",
-    "code": "codigo codice cod kod 代码 编码 コード 코드",
+    "code": "template codigo codice cod kod 代码 编码 コード 코드",
     # What happened
     "order": """transaction txn tx trx trans tran invoice receipt sale checkout charge booking
         bestellung bestell auftrag auftrags rechnung rechnungs transaktion transaktions buchung
@@ -37,7 +37,7 @@ MEANINGS = {
     "refund": """return chargeback reversal erstattung rückerstattung rückzahlung remboursement
         reembolso devolucion estorno rimborso возврат 退款 返金 환불""",
     "event": "notification message insert log entry record evento событие события 事件",
-    "type": "kind action operation activity typ art tipo rodzaj tür тип 类型 種別 유형",
+    "type": "kind action operation activity direction typ art tipo rodzaj tür тип 类型 種別 유형",
     "reason": "cause grund motif motivo причина 原因 理由 사유",
     "item": """product sku article goods artikel produkt produit producto produto articulo prodotto
         ürün produk товар товара артикул 商品 产品 道具 套餐 상품 아이템""",
@@ -99,7 +99,7 @@ MEANINGS = {
         longitude location street stadt land plz ville pays ciudad pais cidade город страна""",
     # What adds nothing to a name
     "": """of the in on is a de del da do des du la le di utc gmt ms unix payload properties props
-        params attributes object body details detail info meta metadata header app s d""",
+        params attributes object body details detail info meta metadata header app s d i v""",
 }
 
 MONEY_CODES = """usd eur gbp jpy cny rmb krw inr brl rub cad aud chf mxn pln sek nok dkk idr vnd php

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 from stream_gmm.consumers.cli.commands import init
-from stream_gmm.errors import StreamGMMError
+from stream_gmm.errors import SettingsError, StreamGMMError
 from stream_gmm.settings import Settings
+from stream_gmm.settings.loading import load_settings
+from stream_gmm.simulation import Economy, Gameplay, Profile
 from support.command import ROOT, stream_gmm
 
 SIZE = 400
@@ -175,6 +177,8 @@ def test_a_fee_or_a_discount_is_not_the_amount(decoys, name, guess):
     [
         (sales(Multiplier=OTHERS, Outlay=TOTALS), "amount", ["Outlay"]),
         (sales(Debit=OTHERS, Credit=TOTALS), "amount", ["Debit", "Credit"]),
+        (sales(total_kills=COUNTS), "amount", ["total_kills"]),
+        (sales(units=COUNTS), "amount", ["units"]),
         (purchases(amount=COUNTS), "amount", ["amount", "price"]),
         (without(purchases(SN=pick(*range(90))), "userId"), "player", ["SN"]),
         (purchases(customer_id=pick(*range(90), seed=9)), "player", ["userId", "customer_id"]),
@@ -191,17 +195,14 @@ def test_a_doubtful_key_is_left_open_with_its_candidates(sample, key, candidates
     assert all(candidate in line for candidate in candidates)
 
 
-def test_nothing_runs_until_an_open_key_is_filled_in(tmp_path):
-    sample = write(tmp_path / "sample.csv", sales(Debit=OTHERS, Credit=TOTALS))
-    result = stream_gmm("init", sample)
-    assert "events.amount" in result.stderr
-    (settings := tmp_path / "settings.toml").write_text(result.stdout)
-    assert (
-        "events.amount: it is empty"
-        in stream_gmm("replay", sample, "--config", settings, expect=2).stderr
-    )
-    settings.write_text(result.stdout.replace('amount = ""', 'amount = "Debit"'))
-    stream_gmm("replay", sample, "--config", settings)
+def test_the_settings_are_refused_until_an_open_key_is_filled_in(guess, tmp_path, caplog):
+    guess(sales(Debit=OTHERS, Credit=TOTALS))
+    assert [it.setting for it in caplog.records if hasattr(it, "setting")] == ["events.amount"]
+    (settings := tmp_path / "settings.toml").write_text(guess.text)
+    with pytest.raises(SettingsError, match=r"events\.amount: it is empty"):
+        load_settings(settings)
+    settings.write_text(guess.text.replace('amount = ""', 'amount = "Debit"'))
+    assert load_settings(settings).events.amount == "Debit"
 
 
 def test_a_place_or_an_order_number_is_not_the_player(guess):
@@ -283,7 +284,8 @@ def test_one_row_is_enough(guess):
 
 
 def test_the_simulators_events_get_the_default_fields(guess, tmp_path):
-    stream_gmm("simulate", "--players", 500, "--days", 10, "--output", log := tmp_path / "log")
+    economy = Economy(players=500, days=10, profile=Profile(gameplay=Gameplay()))
+    (log := tmp_path / "log").write_bytes(b"".join(economy.json_lines()))
     assert set(guess(log).named()) >= set(Settings().events.named())
 
 
@@ -344,6 +346,17 @@ def test_real_and_virtual_money_in_two_columns_are_one_amount(guess):
     assert (events.amount, events.currency) == ("virtual_amount | revenue_usd", "virtual_currency")
     assert guess.tables["currencies"] == {"default": "USD"}
     assert f"{SIZE} events" in guess.text
+
+
+def test_the_only_field_that_is_named_as_money_is_the_amount(guess):
+    assert guess(sales(gold=pick(199, 499))).amount == "gold"
+    assert guess.tables["currencies"] == {"default": "GOLD"}
+
+
+def test_it_offers_two_columns_together_if_each_row_fills_one(guess):
+    credit = pick(5.5, "")
+    guess(sales(Credit=credit, Debit=["" if it else 2.5 for it in credit]))
+    assert '"Credit | Debit" reads both' in guess.text
 
 
 def test_it_says_why_its_settings_reject_much_of_the_sample(guess):
