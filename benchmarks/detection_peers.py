@@ -78,14 +78,14 @@ def one_component():
     """Every 128 events, each mixture is replaced by the Gaussian with its mean and variance."""
     judge = detector.judge
 
-    def collapsed(events, found, standards, findings):
-        for start in range(0, len(events), 128):
+    def collapsed(inputs, rows, partners, tables, standards, findings):
+        (*_, size), flows, *_ = tables[0]
+        for start in range(0, len(rows), 128):
             for name in ("amounts", "habits", "prices"):
-                collapse(found.flows.records[name])
+                collapse(flows[name][: size.item()])
             span = slice(start, start + 128)
-            rows = [each._replace(rows=each.rows[span]) for each in found]
-            parts = findings._make(each[span] for each in findings)
-            judge(events[span], found._make(rows), standards, parts)
+            part, found = (it._make(each[span] for each in it) for it in (inputs, findings))
+            judge(part, rows[span], partners[span], tables, standards, found)
 
     with patch.object(detector, "judge", collapsed):
         yield

@@ -88,7 +88,7 @@ class Engine:
     def _uncounted(self, events: EventBatch) -> EventBatch:
         """With their roles, and less retries, imported history and what has been erased."""
         events = self._roles.assign(self.erasures.apply(events))
-        counted = self._recent.repeats(events)
+        counted = self._recent.duplicates(events)
         self._overlap.mark(events, counted)
         return events.take(~counted) if np.count_nonzero(counted) else events
 

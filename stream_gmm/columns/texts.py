@@ -1,11 +1,11 @@
 """A column of text that costs no Python object for each event."""
 
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence, Sized
 from functools import lru_cache
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from .arrays import Ints, Keys, Selection
 from .compiled import compiled
@@ -115,6 +115,13 @@ class Texts:
             return self, np.zeros(len(self), np.int64)
         codes = KeyIndex(len(self)).add(self.keys)
         return self.take(first_places(codes, 0)), codes
+
+    def map(self, rule: Callable[[bytes], float], dtype: DTypeLike) -> NDArray[Any]:
+        """A number for each text, by a rule that is asked once for each different one."""
+        if len(self.starts) == 1:
+            return np.array([rule(self.raw_at(0))], dtype)
+        texts, codes = self.distinct()
+        return np.array(list(map(rule, texts.raw())), dtype)[codes]
 
     @property
     def keys(self) -> Keys:

@@ -40,7 +40,7 @@ third the score."""
 
 class Detector:
     def __init__(self, settings: Settings, table: PlayerTable) -> None:
-        self._settings, fields = settings, settings.events
+        self._settings, self._table, fields = settings, table, settings.events
         self._muted, self._unlearned = Exemptions(settings, "alert"), Exemptions(settings, "learn")
         self._reader = InputReader(settings.currencies.default)
         self._contexts, self.links = Contexts(settings, table), Links(settings, table)
@@ -134,8 +134,9 @@ class Detector:
             scales["weight"][NEW_FLOW] = 0
         unusual = self._unusual if learn else self._unusual.copy()
         standards = Standards(self._calibration.curves, scales, self._level, unusual)
-        found = self._contexts.look_up(inputs, rows, batch.counterparty, learn)
-        judge(events, found, standards, findings)
+        others = batch.counterparty
+        partners = self._table.rows_of(others.keys) if others.buffer else rows[:0]
+        judge(inputs, rows, partners, self._contexts.tables(size, learn), standards, findings)
         fields = self._settings.events
         if likelihood is not None and not (fields.player or fields.amount):
             findings.scores[:] = likelihood  # It is all that a plain table has.

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..columns.arrays import Bools, Floats, Record, Rows
+from ..columns.arrays import Bools, Floats, Ints, Record, Rows
 from ..columns.compiled import AHEAD, compiled, prefetch
 from ..columns.index import NOWHERE
 from ..events.durations import HOUR
 from ..features import amounts, outflow, pace, routine
-from ..features.contexts import Lookups
-from ..features.inputs import Stratum
+from ..features.contexts import Tables, contexts_of
+from ..features.inputs import Inputs, Stratum
 from ..features.records import FACTS
 from ..features.signals import FIELDS, OFF_PRICE, OVER_HABIT, OVER_RECORD, PARTNER
 from ..mixture.univariate import COMPONENTS, ESTABLISHED
@@ -75,9 +75,17 @@ class Findings(NamedTuple):
 
 
 @compiled
-def judge(events: Rows, found: Lookups, standards: Standards, findings: Findings) -> None:
-    (flows, flow_rows), (items, item_rows), (habits, habit_rows), (players, player_rows) = found[:4]
-    partners, partner_rows = found.partners
+def judge(
+    inputs: Inputs,
+    rows: Ints,
+    partner_rows: Ints,
+    tables: Tables,
+    standards: Standards,
+    findings: Findings,
+) -> None:
+    """`partner_rows` may be empty if no event has a counterparty."""
+    found, events, partners = contexts_of(tables, inputs, rows), inputs.events, tables[3]
+    (flows, flow_rows), (items, item_rows), (habits, habit_rows), (players, player_rows) = found
     curves, scales, level, unusual = standards
     cleared, risks, surprises = findings.cleared, findings.risks, findings.surprises
     views, last = np.zeros((2, VIEWS)), len(scales)

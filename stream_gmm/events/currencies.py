@@ -52,10 +52,10 @@ class Currencies:
         )
 
     def convert(self, events: EventBatch) -> EventBatch:
-        named, codes = events.currency.distinct()
-        places = np.array([self._place(name) for name in named], np.int64)
-        counts, follow = (self._uses, self._counted_rates), not self._rates.default
-        return events.with_columns(dollars=_convert(events.amount, codes, places, *counts, follow))
+        places = events.currency.map(lambda name: self._place(name.decode()), np.int64)
+        dollars, follow = np.empty(len(places)), not self._rates.default
+        _convert(events.amount, places, self._uses, self._counted_rates, follow, dollars)
+        return events.with_columns(dollars=dollars)
 
     def copy(self) -> "Currencies":
         """One that converts alike, and whose counts are its own."""
@@ -90,7 +90,10 @@ class Currencies:
                 "currency": name,
                 "remedy": "if it is real money, list it in currencies.real",
             }
-            _log.info("taking a currency for the game's own", extra=details)
+            _log.info(
+                "this currency is not known as real money, so it is treated as the game's own",
+                extra=details,
+            )
 
     def model(self) -> State:
         return {"uses": dict(zip(self._places, self._uses.tolist(), strict=False))}
@@ -116,17 +119,15 @@ class Currencies:
 
 @compiled
 def _convert(
-    amounts: Floats, codes: Ints, places: Ints, uses: Floats, rates: Floats, follow: bool
-) -> Floats:
+    amounts: Floats, places: Ints, uses: Floats, rates: Floats, follow: bool, dollars: Floats
+) -> None:
     """Count each event. With `follow`, one that names no currency is in the most used so far."""
-    dollars, leader = np.empty(len(amounts)), 0
+    leader = 0
     for place in range(_MAX_COUNTED):
         if uses[place] > uses[leader]:
             leader = place
-    for i, code in enumerate(codes):
-        place = places[code]
+    for i, place in enumerate(places):
         uses[place] += 1
         if place < _MAX_COUNTED and (uses[place], leader) > (uses[leader], place):
             leader = place
         dollars[i] = amounts[i] * rates[leader if follow and place == _UNNAMED else place]
-    return dollars

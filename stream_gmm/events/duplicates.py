@@ -3,10 +3,11 @@
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..columns.arrays import Bools, Floats, Ints, Keys, State
 from ..columns.compiled import compiled
-from ..columns.index import NOWHERE, KeyIndex, first_places
+from ..columns.index import NOWHERE, Index, KeyIndex, probe
 from ..columns.keys import mix
 from .batch import EventBatch
 from .overlap import UNPLACED
@@ -25,14 +26,14 @@ class _InheritedIds:
     def __init__(self) -> None:
         self._index, self._until, self._left = KeyIndex(0), 0.0, 0
 
-    def mark(self, events: EventBatch, named: Ints, repeated: Bools) -> None:
+    def mark(self, events: EventBatch, duplicate: Bools) -> None:
         """A reversal from after they were saved is no retry, whatever its id."""
         if not self._left:
             return
-        named = named[: self._left]
+        named = np.flatnonzero(events.event_id.keys)[: self._left]
         keys = events.event_id.keys[named] * np.uint64(3) + events.player.keys[named]
         new = (events.role[named] == Role.REVERSAL) & (events.time[named] > self._until)
-        repeated[named] |= (self._index.find(keys) != NOWHERE) & ~new
+        duplicate[named] |= (self._index.find(keys) != NOWHERE) & ~new
         self._left -= len(named)
         if not self._left:
             self._index = KeyIndex(0)
@@ -60,29 +61,24 @@ class RecentEvents:
         self._window = window
         self._inherited = _InheritedIds()
 
-    def repeats(self, events: EventBatch) -> Bools:
+    def duplicates(self, events: EventBatch) -> Bools:
         """Remember these events, which have their roles, and say which have come before."""
         texts = events.event_id, events.player, events.type, events.currency, events.item
-        named, keys = _identities(tuple([each.keys for each in texts]), events.role, events.amount)
-        repeated = np.zeros(len(events.role), np.bool_)
-        repeated[named] = True
-        self._remember(keys, named, events.partition, repeated)
-        self._inherited.mark(events, named, repeated)
-        return repeated
+        keys = np.empty(len(events), np.uint64)
+        _identify(tuple([each.keys for each in texts]), events.role, events.amount, keys)
+        duplicate = self._remember(keys, events.partition)
+        self._inherited.mark(events, duplicate)
+        return duplicate
 
-    def _remember(self, keys: Keys, places: Ints, partitions: Ints, repeated: Bools) -> None:
-        """Each key stands for a place in `partitions`. Clear `repeated` there if the key is new."""
-        while len(keys):
-            newer, known = self._newer, len(self._newer.index)
-            [unseen] = (self._older.index.find(keys) == NOWHERE).nonzero()
-            rows = newer.index.add(keys[unseen])
-            added = places[unseen[first_places(rows, known)]]
-            repeated[added] = False
-            newer.partitions[known : known + len(added)] = partitions[added]
-            if len(rows) == len(unseen):
-                return
-            keys, places = keys[unseen[len(rows)] :], places[unseen[len(rows)] :]
-            self._older, self._newer = newer, _Generation(self._window)
+    def _remember(self, keys: Keys, partitions: Ints) -> Bools:
+        duplicate, done = np.zeros(len(keys), np.bool_), 0
+        while True:
+            older, newer = self._older.index, self._newer.index
+            indexes = older.with_room_for(0), newer.with_room_for(len(keys))
+            done = _remember(*indexes, self._newer.partitions, keys, partitions, done, duplicate)
+            if done == len(keys):
+                return duplicate
+            self._older, self._newer = self._newer, _Generation(self._window)
 
     def state(self) -> State:
         both = (self._older, self._newer)
@@ -105,20 +101,45 @@ class RecentEvents:
         order = np.argsort(ages, kind="stable")
         self._older, self._newer = _Generation(self._window), _Generation(self._window)
         keys, origins = np.append(own["keys"], keys), np.append(own["partitions"], origins)
-        self._remember(keys[order], order, origins, np.zeros(len(keys), np.bool_))
+        self._remember(keys[order], origins[order].astype(np.int64))
 
 
 @compiled
-def _identities(texts: tuple[Keys, ...], roles: Ints, amounts: Floats) -> tuple[Ints, Keys]:
-    """The places of the events that have an id, which is the first text, and a key for each.
+def _identify(texts: tuple[Keys, ...], roles: Ints, amounts: Floats, keys: Keys) -> None:
+    """Fill in a key for each event that has an id, which is the first text, and 0 for the rest.
 
     Snapshots hold these keys. A reversal's amount counts, since a refund may come in parts.
     """
-    named, bits = np.flatnonzero(texts[0]), np.ascontiguousarray(amounts).view(np.uint64)
-    keys = np.empty(len(named), np.uint64)
-    for place, i in enumerate(named):
-        key = bits[i] if roles[i] == Role.REVERSAL else np.uint64(amounts[i] < 0)
+    for i, amount in enumerate(amounts):
+        is_reversal = roles[i] == Role.REVERSAL
+        key = np.float64(amount).view(np.uint64) if is_reversal else np.uint64(amount < 0)
         for column in texts:
             key = mix(key, column[i])
-        keys[place] = key
-    return named, keys
+        keys[i] = key if texts[0][i] else 0
+
+
+@compiled
+def _remember(
+    older: Index,
+    newer: Index,
+    origins: NDArray[np.int32],
+    keys: Keys,
+    partitions: Ints,
+    start: int,
+    duplicate: Bools,
+) -> int:
+    """Mark the keys that either index has, and add the rest to the newer, until it is full."""
+    rows, places = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
+    probe(older, keys[start:], False, rows[start:])
+    unseen, count, known = np.empty(len(keys), np.uint64), 0, newer[2][0]
+    for i in range(start, len(keys)):
+        duplicate[i] = keys[i] != 0
+        if keys[i] and rows[i] == NOWHERE:
+            unseen[count], places[count] = keys[i], i
+            count += 1
+    done = probe(newer, unseen[:count], True, rows)
+    for j in range(done):
+        if rows[j] == known:
+            duplicate[places[j]], origins[known] = False, partitions[places[j]]
+            known += 1
+    return int(places[done]) if done < count else len(keys)

@@ -136,8 +136,7 @@ class Roles:
 
         In a game's own currency the sign more often shows the change to the player's wallet.
         """
-        types, codes = events.type.distinct()
-        roles = np.array([self.of(name) for name in types], np.int64)[codes]
+        roles = events.type.map(lambda name: self.of(name.decode()), np.int64)
         if np.count_nonzero(negative := events.amount < 0):
             ranks = self._rates.table["rank"][self._rates.rows(events.currency.keys)]
             negative &= (ranks >= Rank.UNRATED) | (events.type.lengths == 0)

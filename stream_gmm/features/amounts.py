@@ -42,8 +42,10 @@ def score(
 ) -> None:
     x, personal = event.log_amount, habit.baseline.weight > 0
     signals[NEW_FLOW], facts.flow_events = (12.0 if flow.events < 2 else 0.0), flow.events
-    facts.personal = personal
-    facts.usual_amount = habit.baseline.example if personal else flow.baseline.example
+    # A player's own figure is quoted unless it is nearer this amount than the one expected.
+    own, expected = habit.baseline.example, habit_centre(flow, habit)
+    facts.personal = personal and abs(own - expected) <= abs(x - own)
+    facts.usual_amount = own if facts.personal else flow.baseline.example
     facts.usual_price = item.baseline.example
     if x == x and flow.amounts.total > _ENOUGH:
         is_record = not personal or x > habit.record + NARROWEST / 2

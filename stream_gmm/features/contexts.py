@@ -1,6 +1,6 @@
 """The flows, items, habits and players whose records the kernels read and update."""
 
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
@@ -8,30 +8,21 @@ from ..columns.arrays import Ints, Keys, Rows, State
 from ..columns.compiled import compiled
 from ..columns.index import NOWHERE
 from ..columns.keys import belong_to
-from ..columns.texts import Texts
 from ..mixture import univariate
 from ..settings import Settings
 from .inputs import Inputs
 from .parameters import NARROWEST
 from .players import PlayerTable
 from .records import FLOW, HABIT, ITEM, PLAYER
-from .table import KeyedTable, Lookup, copies
+from .table import KeyedTable, Lookup, Table, copies, look_up
 
 MAX_FLOWS, MAX_ITEMS, HABITS_A_PLAYER = 4096, 500_000, 4
 _SHARED_FLOWS, _SHARED_ITEMS = 128, 4096
 """The model has the most recently used of each, so that it fits in a Kafka record."""
 
 
-class Lookups(NamedTuple):
-    flows: Lookup
-    items: Lookup
-    habits: Lookup
-    players: Lookup
-    partners: Lookup
-    """Only to be read. A row is `NOWHERE` if this worker does not know the other party.
-
-    There may be no rows at all if no event has one.
-    """
+Tables: TypeAlias = tuple[Table, Table, Table, Rows, bool, bool]
+"""Flows, items, habits and players; then whether the first two learn, and the last two."""
 
 
 class Contexts:
@@ -41,16 +32,16 @@ class Contexts:
         self._habits = KeyedTable(HABIT, HABITS_A_PLAYER * settings.players.max_players)
         table.add_column("activity", PLAYER)
 
-    def look_up(self, inputs: Inputs, rows: Ints, partners: Texts, learn: bool) -> Lookups:
-        """Where there are no players, each event is a newcomer's."""
-        personal, players = learn and self._has_players, self._table["activity"]
-        partner_rows = self._table.rows_of(partners.keys) if partners.buffer else rows[:0]
-        return Lookups(
-            self.flows.look_up(inputs.flow, learn),
-            self._items.look_up(inputs.item, learn),
-            self._habits.look_up(inputs.habit, personal),
-            Lookup(players, rows) if personal else copies(players, rows),
-            Lookup(players, partner_rows),
+    def tables(self, events: int, learn: bool) -> Tables:
+        """For so many events. Where there are no players, each event is a newcomer's."""
+        personal = learn and self._has_players
+        return (
+            self.flows.with_room_for(events * learn),
+            self._items.with_room_for(events * learn),
+            self._habits.with_room_for(events * personal),
+            self._table["activity"],
+            learn,
+            personal,
         )
 
     def end_block(self) -> None:
@@ -98,6 +89,18 @@ class Contexts:
         if len(self._habits):
             chosen &= self._habits.lacks(keys) | belong_to(keys, taken)
         self._habits.absorb(state["habits"], chosen)
+
+
+@compiled
+def contexts_of(tables: Tables, inputs: Inputs, rows: Ints) -> tuple[Lookup, ...]:
+    """Each event's flow, item, habit and player."""
+    flows, items, habits, players, learn, personal = tables
+    return (
+        look_up(flows, inputs.flow, learn),
+        look_up(items, inputs.item, learn),
+        look_up(habits, inputs.habit, personal),
+        Lookup(players, rows) if personal else copies(players, rows),
+    )
 
 
 @compiled

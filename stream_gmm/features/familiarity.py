@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 
 from ..columns.arrays import Floats, Ints, Keys, Rows, State
 from ..columns.compiled import AHEAD, compiled, prefetch
-from ..columns.texts import Texts
 from ..events.batch import EventBatch
 from ..events.durations import MINUTE
 from ..settings.events import EventSettings
 from .parameters import FLOW_MEMORY, NEW_FOR
 from .players import PlayerTable
 from .signals import UNFAMILIAR
-from .table import Lookup, copies, record
+from .table import copies, record
 
 FAMILIAR = record(
     seen=np.uint32,
@@ -38,19 +37,16 @@ class Familiarity:
         for field in self.fields:
             table.add_column(f"familiar:{field}", FAMILIAR)
 
-    def columns(self, batch: EventBatch) -> tuple[Texts, ...]:
-        return (*batch.categorical, *batch.links)[: len(self.fields)]
-
     def score(
         self, batch: EventBatch, events: Rows, rows: Ints, signals: Floats, learn: bool
     ) -> Rows:
         """Give each event's `NOVELTY` in each field."""
         novelty = np.zeros((len(self.fields), len(rows)), NOVELTY)
-        for field, values, found in zip(self.fields, self.columns(batch), novelty, strict=True):
-            if values.buffer:
-                known = self._table[f"familiar:{field}"]
-                players = Lookup(known, rows) if learn else copies(known, rows)
-                _score(events, values.keys, players, self._rates[field], learn, signals, found)
+        columns = *batch.categorical, *batch.links
+        for place, field in enumerate(self.fields):
+            if (values := columns[place]).buffer:
+                known, rates = self._table[f"familiar:{field}"], self._rates[field]
+                _score(events, values.keys, known, rows, rates, learn, signals, novelty[place])
         return novelty.T
 
     def model(self) -> State:
@@ -70,13 +66,15 @@ def bit_of(key: np.uint64) -> np.uint32:
 def _score(
     events: Rows,
     values: Keys,
-    players: Lookup,
+    records: Rows,
+    rows: Ints,
     rates: Floats,
     learn: bool,
     signals: Floats,
     novelty: NDArray[np.void],
 ) -> None:
-    records, rows = players
+    if not learn:
+        records, rows = copies(records, rows)
     for i in range(len(rows)):
         prefetch(records, rows[min(i + AHEAD, len(rows) - 1)])
         if not values[i]:

@@ -29,7 +29,7 @@ def test_a_vendors_settings_read_its_sample(vendor):
     assert [reject for batch in batches for reject in batch.rejects] == []
     assert sum(batch.skipped for batch in batches) == skipped
     events = Roles(settings.events.roles).assign(EventBatch.join([it.events for it in batches]))
-    events = events.take(~RecentEvents(20).repeats(events))
+    events = events.take(~RecentEvents(20).duplicates(events))
     minutes = (events.time - START) // 60
     assert list(zip(minutes, events.amount, events.currency, strict=True)) == expected
     assert events.role.tolist() == [REVERSAL if it in refunded_at else PAYMENT for it in minutes]

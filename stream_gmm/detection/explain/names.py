@@ -1,13 +1,11 @@
 """The words behind keys, so that a reason can name a category that its event does not hold."""
 
-import numpy as np
-
 from ...columns.arrays import State
-from ...columns.index import NOWHERE, KeyIndex, first_places
+from ...columns.index import KeyIndex, first_places
 from ...columns.texts import Texts
 
 _MOST_NAMES = 512
-_LOW_BITS = np.uint64(0xFFFF_FFFF)
+_LOW_BITS = 0xFFFF_FFFF
 
 
 class Names:
@@ -15,20 +13,20 @@ class Names:
 
     def __init__(self) -> None:
         self._index = KeyIndex(_MOST_NAMES)
-        self._names: list[str] = []
+        self._names: dict[int, str] = {}
 
     def note(self, values: Texts) -> None:
-        if values.buffer and len(self._names) < _MOST_NAMES:
-            places = self._index.add(values.keys & _LOW_BITS)
-            if len(self._index) > len(self._names):
-                self._names += values.take(first_places(places, len(self._names)))
+        if values.buffer and (known := len(self._index)) < _MOST_NAMES:
+            places = self._index.add(values.keys)
+            if len(self._index) > known:
+                new = values.take(first_places(places, known))
+                self._names.update(zip((new.keys & _LOW_BITS).tolist(), new, strict=True))
 
     def of(self, key: int) -> str | None:
-        place = self._index.find(np.array([key], np.uint64) & _LOW_BITS)[0]
-        return None if place == NOWHERE else self._names[place] or None
+        return self._names.get(int(key) & _LOW_BITS) or None
 
     def state(self) -> State:
-        return {"names": list(filter(None, self._names))}
+        return {"names": list(self._names.values())}
 
     def restore(self, state: State) -> None:
         self.note(Texts.of(state["names"]))

@@ -124,3 +124,10 @@ def test_a_part_of_some_verdicts_keeps_its_alerts_and_incidents():
 def test_an_ordinary_event_is_not_flagged_just_for_following_an_extreme_one():
     judged = Judged(planted(regular(), 15, [0, HOUR], player="ann", amount=[80_000, 8]))
     assert judged.caught.tolist() == [True, False]
+
+
+def test_an_amount_is_never_set_beside_itself_as_the_usual_one():
+    table = planted(traffic(), 15, [0, 3 * HOUR], player="ann", amount=400.0)
+    [_, again] = Judged(table).planted_alerts
+    assert again.reasons[0].feature == "amount" and again.reasons[0].typical < 20
+    assert "players usually" in again.summary

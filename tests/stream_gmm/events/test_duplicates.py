@@ -7,7 +7,7 @@ from support.batches import cut, make_events
 
 
 def kept(recent, *batches):
-    return [row for batch in batches for row in batch.row[~recent.repeats(batch)].tolist()]
+    return [row for batch in batches for row in batch.row[~recent.duplicates(batch)].tolist()]
 
 
 def test_a_retry_counts_once():
