@@ -48,13 +48,21 @@ def eager(monitor, stack):
     stack.callback(stop.set)
 
 
+def publish(outcome):
+    """The daemon builds every alert for its topic, with or without the monitor."""
+    for verdicts in outcome.verdicts:
+        for alert in verdicts.alerts:
+            alert.model_dump_json()
+
+
 def cost(history, batches, clients):
     """Processor seconds an event, over all threads."""
     engine = Engine(SETTINGS)
     with ExitStack() as stack:
-        sinks = [stack.enter_context(Monitor(SETTINGS))] if clients else []
+        monitors = [stack.enter_context(Monitor(SETTINGS))] if clients else []
+        sinks = [publish, *monitors]
         pump(history, engine, sinks)
-        for monitor in sinks:
+        for monitor in monitors:
             monitor.show(engine)
             clients(monitor, stack)
             time.sleep(1)  # Lets the first page be drawn, which also imports and compiles.

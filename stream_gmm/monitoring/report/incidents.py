@@ -1,7 +1,6 @@
 """Counts all incidents, and keeps the few that a page lists."""
 
-from collections.abc import Iterable, Sequence
-from heapq import nlargest
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -50,17 +49,15 @@ class Incidents:
             self._count(incident)
             self._keep(incident)
         if changes and len(self._kept) > _CANDIDATES:
-            wanted = {*self._costliest(self._kept, _CANDIDATES), *self._most_recent()}
-            wanted |= {*self._costliest(self._collective(), _CANDIDATES)}
-            self._kept = {name: each for name, each in self._kept.items() if name in wanted}
+            costliest, collective = self._costliest(_CANDIDATES, _CANDIDATES)
+            for name in self._kept.keys() - {*costliest, *collective, *self._most_recent()}:
+                del self._kept[name]
         for verdicts in batches:
             if len(verdicts.alerts):
                 self._explain(verdicts)
 
     def listing(self) -> Listing:
-        costliest = self._costliest(self._kept, _COSTLIEST)
-        others = [name for name in self._collective() if name not in costliest]
-        collective = self._costliest(others, _COLLECTIVE)
+        costliest, collective = self._costliest(_COSTLIEST, _COLLECTIVE)
         latest = [name for name in self._most_recent() if name not in costliest + collective]
         lists = (tuple(self._kept[n] for n in names) for names in (costliest, collective, latest))
         return Listing(self._total, *lists)
@@ -83,16 +80,16 @@ class Incidents:
     def _most_recent(self) -> list[str]:
         return list(islice(reversed(self._kept), self._latest))
 
-    def _collective(self) -> list[str]:
-        return [name for name, each in self._kept.items() if each.incident.kind != "player"]
+    def _costliest(self, of_any_kind: int, collective: int) -> tuple[list[str], list[str]]:
+        """The ids of the costliest incidents, and of the next costliest rings and economy ones.
 
-    def _costliest(self, names: Iterable[str], count: int) -> list[str]:
-        """Rank by money. Incidents with equal money, or none, are ranked by their p-values."""
-
-        def cost(name: str) -> tuple[float, float]:
-            return self._kept[name].incident.priority, -self._kept[name].incident.p_value
-
-        return nlargest(count, names, cost)
+        Incidents with equal money, or none, are ranked by their p-values.
+        """
+        incidents = (each.incident for each in self._kept.values())
+        ranked = sorted(incidents, key=lambda each: (-each.priority, each.p_value))
+        first = [each.incident_id for each in ranked[:of_any_kind]]
+        others = [each.incident_id for each in ranked[of_any_kind:] if each.kind != "player"]
+        return first, others[:collective]
 
     def _explain(self, verdicts: Verdicts) -> None:
         """Give each kept incident this batch's most unlikely alert, if it beats the one it has."""

@@ -39,7 +39,7 @@ def test_a_mode_that_jumps_is_followed_with_no_component_to_spare(rng):
     assert truth.gap(model.partial_fit(truth.draw(rng, 70_000))) < 0.02
 
 
-def test_twins_merge(rng):
+def test_redundant_components_are_merged(rng):
     rows = Truth.blobs(A, B).draw(rng, 50_000)
     assert len(OnlineGMM(6, random_state=0).partial_fit(rows).weights_) == 2
     assert len(OnlineGMM(6, random_state=0, adapt=False).partial_fit(rows).weights_) == 6
