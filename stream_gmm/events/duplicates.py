@@ -115,7 +115,7 @@ def _identify(texts: tuple[Keys, ...], roles: Ints, amounts: Floats, keys: Keys)
         key = np.float64(amount).view(np.uint64) if is_reversal else np.uint64(amount < 0)
         for column in texts:
             key = mix(key, column[i])
-        keys[i] = key if texts[0][i] else 0
+        keys[i] = key if texts[0][i] else np.uint64(0)
 
 
 @compiled
