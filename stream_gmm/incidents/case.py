@@ -11,18 +11,19 @@ from .entry import IN, NOWHERE, OUT, RECEIVED, SENT, SHORTFALL, Entry
 from .incident import MAX_LISTED, Incident, Kind, Money
 from .parameters import (
     EXPLOIT_PATIENCE,
-    MAJOR_RING,
     PERSISTENT_ALERTS,
     PERSISTENT_PATIENCE,
     PLAYER_PATIENCE,
     RING_PATIENCE,
     SALE_PATIENCE,
 )
+from .rings import RingEvidence
 from .sentences import summary
 from .tally import MovementTally, Span, moment
 
 _MOST_CURRENCIES = 32
 _MOST_MERGED = _MOST_MOVEMENTS = 1000
+_NO_SUMS = [0.0] * NOWHERE
 
 
 class Case(Span):
@@ -36,8 +37,12 @@ class Case(Span):
     """The stream's time at which it closes."""
     revision: int = 0
     alerts: int = 0
-    sharing_alerts: int = 0
-    """Those that were raised for what their account shares with too many others."""
+    has_sharing_alert: bool = False
+    """Whether one was raised for what its account shares with too many others."""
+    has_routine_alert: bool = False
+    """Whether one was raised for activity that is too regular, or never sleeps."""
+    has_transfer_alert: bool = False
+    evidence: RingEvidence = field(default_factory=RingEvidence)
     only_amounts: bool = True
     """Whether a sale could explain all of its alerts."""
     alert_ids: list[int] = field(default_factory=list)
@@ -47,13 +52,15 @@ class Case(Span):
     subject: int = 0
     """The series that all of a player's alerts are on, or 0 if they are on several."""
     money: dict[str, list[float]] = field(default_factory=dict)
-    dollars: list[float] = field(default_factory=list)
-    priority: list[float] = field(default_factory=list)
+    dollars: list[float] = field(default_factory=_NO_SUMS.copy)
+    priority: list[float] = field(default_factory=_NO_SUMS.copy)
     """Each list has a sum for every direction of an `Entry`."""
     shared: dict[int, tuple[str, str]] = field(default_factory=dict)
+    """By key, the field and the value."""
+    traders: dict[int, tuple[int, str, str]] = field(default_factory=dict)
+    """By key, how many of its flagged transfers an account is party to, the field, and its id."""
     movements: dict[int, MovementTally] = field(default_factory=dict)
-    was_major: bool = False
-    is_severe: bool = False
+    is_major: bool = False
     is_exploit: bool = False
     """Whether it is a severe movement of one thing, and not a broad or a mild one."""
     merged: list[int] = field(default_factory=list)
@@ -63,24 +70,29 @@ class Case(Span):
     def patience(self) -> float:
         if self.kind == "economy":
             return EXPLOIT_PATIENCE if self.is_exploit else SALE_PATIENCE
-        if self.kind == "ring" and self.sharing_alerts:
+        if self.kind == "ring" and self.has_sharing_alert:
             return RING_PATIENCE
-        return PERSISTENT_PATIENCE if self.alerts >= PERSISTENT_ALERTS else PLAYER_PATIENCE
+        may_be_a_farm = self.has_routine_alert or self.has_transfer_alert
+        is_persistent = may_be_a_farm or self.alerts >= PERSISTENT_ALERTS
+        return PERSISTENT_PATIENCE if is_persistent else PLAYER_PATIENCE
 
     @property
-    def is_major(self) -> bool:
-        if self.kind == "economy":
-            return self.is_severe
+    def deserves_major(self) -> bool:
+        if self.kind == "player":
+            return self.alerts >= PERSISTENT_ALERTS
         if self.kind == "ring":
-            # Flagged trades with one busy merchant add up by chance, and must not page anyone.
-            return min(len(self.players), self.sharing_alerts) >= MAJOR_RING
-        return self.alerts >= PERSISTENT_ALERTS
+            return self.evidence.is_enough
+        return any(it.is_severe and not it.may_be_a_sale for it in self.movements.values())
+
+    def is_about(self, item: str) -> bool:
+        """Whether nothing else has moved in it."""
+        return bool(item) and all(tally.item == item for tally in self.movements.values())
 
     def follow(self, movements: dict[int, MovementTally]) -> None:
         self.movements = dict(islice((movements | self.movements).items(), _MOST_MOVEMENTS))
-        items = {tally.item for tally in self.movements.values()} - {""}
-        self.is_severe = any(tally.is_severe for tally in self.movements.values())
-        self.is_exploit = self.is_severe and len(items) <= 2
+        severe = [tally for tally in self.movements.values() if tally.is_severe]
+        is_narrow = len({tally.item for tally in severe} - {""}) <= 2
+        self.is_exploit = any(is_narrow or tally.measure == REPEATS for tally in severe)
 
     def add(self, entry: Entry) -> None:
         self.include(entry.player, entry.player_id, entry.time, entry.time)
@@ -88,39 +100,54 @@ class Case(Span):
 
     def add_money(self, entry: Entry, direction: int, amount: float) -> None:
         """An amount in the entry's currency."""
-        self._count(
-            entry.currency, direction, amount, amount * entry.dollars, amount * entry.priority
-        )
+        if amount and direction != NOWHERE:
+            self.dollars[direction] += amount * entry.dollars
+            self.priority[direction] += amount * entry.priority
+            (self.money.get(entry.currency) or self._new_sums(entry.currency))[direction] += amount
 
-    def _count(
-        self, currency: str, direction: int, amount: float, dollars: float, priority: float
-    ) -> None:
-        if not self.dollars:
-            self.dollars, self.priority = [0.0] * NOWHERE, [0.0] * NOWHERE
-        if direction == NOWHERE:
-            return
-        self.dollars[direction] += dollars
-        self.priority[direction] += priority
-        if amount and (currency in self.money or len(self.money) < _MOST_CURRENCIES):
-            self.money.setdefault(currency, [0.0] * NOWHERE)[direction] += amount
+    def _new_sums(self, currency: str) -> list[float]:
+        sums = _NO_SUMS.copy()
+        if len(self.money) < _MOST_CURRENCIES:
+            self.money[currency] = sums
+        return sums
+
+    def add_trader(self, key: int, field: str, name: str, transfers: int = 1) -> None:
+        known = self.traders.get(key)
+        if key and (known or len(self.traders) < MAX_LISTED):
+            self.traders[key] = transfers + (known[0] if known else 0), field, name
+
+    def forget(self, player: int) -> None:
+        for by_key in (self.players, self.shared, self.traders):
+            by_key.pop(player, None)
+        for tally in self.movements.values():
+            tally.players.pop(player, None)
+        self.evidence.forget(player)
 
     def absorb(self, other: "Case", with_money: bool = True) -> None:
         """Count all that the other has, and close it."""
         self.include(0, "", other.start, other.end)
         for player, player_id in other.players.items():
             self.include(player, player_id, math.nan, math.nan)
-        for direction in range(len(other.dollars) * with_money):
-            self._count("", direction, 0, other.dollars[direction], other.priority[direction])
+        for direction in range(NOWHERE * with_money):
+            self.dollars[direction] += other.dollars[direction]
+            self.priority[direction] += other.priority[direction]
             for currency, sums in other.money.items():
-                self._count(currency, direction, sums[direction], 0, 0)
+                (self.money.get(currency) or self._new_sums(currency))[direction] += sums[direction]
+        for key, (transfers, name, value) in other.traders.items():
+            self.add_trader(key, name, value, transfers)
+        if self.kind == "ring":
+            self.evidence.absorb(other.evidence)
         self.alerts += other.alerts
-        self.sharing_alerts += other.sharing_alerts
+        self.has_routine_alert |= other.has_routine_alert
+        self.has_transfer_alert |= other.has_transfer_alert
+        self.has_sharing_alert |= other.has_sharing_alert
         self.alert_ids = (self.alert_ids + other.alert_ids)[:MAX_LISTED]
         self.p_value = min(self.p_value, other.p_value)
         self.shared = dict([*self.shared.items(), *other.shared.items()][:MAX_LISTED])
-        self.follow(other.movements)
+        if other.movements:
+            self.follow(other.movements)
         self.merged = [*self.merged, other.id, *other.merged][:_MOST_MERGED]
-        self.was_major |= other.was_major and other.kind == self.kind
+        self.is_major |= other.is_major and other.kind == self.kind
         self.deadline = max(self.deadline, other.deadline)
         other.open, other.merged_into = False, self.id
 
@@ -137,8 +164,8 @@ class Case(Span):
             alerts=self.alerts,
             summary=self.reason,
             major=self.is_major,
-            at_stake=max(self.dollars, default=0),
-            priority=max(self.priority, default=0),
+            at_stake=max(self.dollars),
+            priority=max(self.priority),
             money=[
                 Money(
                     currency=currency or None,
@@ -153,7 +180,7 @@ class Case(Span):
             p_value=self.p_value,
             player_ids=list(filter(None, islice(self.players.values(), MAX_LISTED))),
             alert_ids=list(map(hexadecimal, self.alert_ids)),
-            shared=[Shared(field=name, value=value) for name, value in self.shared.values()],
+            shared=[Shared(field=name, value=value) for name, value in self._ties()],
             movement=main and main.published(),
             movements=len({(tally.type, tally.currency, tally.item) for tally in tallies}),
             merged=list(map(hexadecimal, self.merged)),
@@ -163,6 +190,14 @@ class Case(Span):
         )
         incident.summary = summary(incident)
         return incident
+
+    def _ties(self) -> list[tuple[str, str]]:
+        """What is shared, and then the account at the centre of its trade."""
+        ties = list(self.shared.values())
+        transfers, name, hub = max(self.traders.values(), key=lambda it: it[0], default=(0, "", ""))
+        if transfers > bool(ties) and (name, hub) not in ties:
+            return [*ties[: MAX_LISTED - 1], (name, hub)]
+        return ties
 
 
 def _prominence(tally: MovementTally) -> tuple[bool, bool, bool, int]:

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import msgspec
 import numpy as np
@@ -17,6 +17,8 @@ from .incident import Incident, Kind
 
 _MOST_OPEN = 20_000
 _MOST_KEYS = 500_000
+_MOST_REPORTED = 1000
+_UNKNOWN = 0, 0.0
 _GROWTH, _STALE = 1.25, MINUTE
 """An open incident is published again when it has grown so much, or changed so long ago."""
 
@@ -48,8 +50,14 @@ class Cases:
 
     def find(self, key: int) -> tuple[Case | None, float]:
         """The open incident that a key leads to, and the time of the key's last event in it."""
-        case_id, time = self._keys.get(key, (0, 0.0))
+        case_id, time = self._keys.get(key, _UNKNOWN)
         return self._open.get(case_id), time
+
+    def known(self, keys: list[int]) -> set[int]:
+        return self._keys.keys() & keys
+
+    def knows_any(self, keys: Iterable[int]) -> bool:
+        return not self._keys.keys().isdisjoint(keys)
 
     def start(self, case_id: int, kind: Kind, first: Entry | Case) -> Case:
         """The incident with this id. A new one opens at the first event."""
@@ -62,6 +70,7 @@ class Cases:
         return self._open[case_id]
 
     def bind(self, key: int, case: Case, time: float = math.nan) -> None:
+        """From now on, the key leads to this incident."""
         known = self._keys.get(key)
         if known or len(self._keys) < _MOST_KEYS:
             if not known or known[0] != case.id:
@@ -69,15 +78,35 @@ class Cases:
             self._keys[key] = case.id, time
 
     def touch(self, case: Case, time: float = math.nan) -> None:
-        """Note that it has changed. The stream's time may lag a little behind an event's."""
-        latest = min(time, self.now + DAY) if time > self.now else self.now
-        case.deadline = max(case.deadline, latest + case.patience)
+        """Note that it has a new event. The stream's time may lag a little behind the event's."""
+        now = self.now
+        deadline = (min(time, now + DAY) if time > now else now) + case.patience
+        if deadline > case.deadline:
+            case.deadline = deadline
         case.revision += 1
         self._changed[case.id] = case
-        if not case.was_major and case.is_major:
-            case.was_major = True
+        if not case.is_major and case.deserves_major:
+            case.is_major = True
             self.became_major[case.kind] += 1
             self._published.pop(case.id, None)
+
+    def ring_counts(self) -> list[list[int]]:
+        """For the other workers, the id of each ring that has evidence, and its counts of that."""
+        rings = (it for it in self._open.values() if it.kind == "ring" and any(it.evidence.counts))
+        strongest = heapq.nlargest(_MOST_REPORTED, rings, lambda it: it.evidence.counts)
+        return [[ring.id, *ring.evidence.counts] for ring in strongest]
+
+    def hear_of_rings(self, counts: Iterable[list[int]]) -> None:
+        """A ring is major when all workers' parts of it would be together."""
+        totals: dict[int, tuple[int, int]] = {}
+        for ring_id, sharers, suspects in counts:
+            before = totals.get(ring_id, (0, 0))
+            totals[ring_id] = before[0] + sharers, before[1] + suspects
+        for ring_id, total in totals.items():
+            if (ring := self._open.get(ring_id)) and not ring.is_major:
+                ring.evidence.elsewhere = total
+                if ring.deserves_major:
+                    self.touch(ring)
 
     def merge(self, case: Case, into: Case, with_money: bool = True) -> None:
         for key in self._keys_of[case.id]:
@@ -127,12 +156,9 @@ class Cases:
 
     def forget(self, players: set[int]) -> None:
         for case in [*self._open.values(), *self._ended]:
-            for player in players & (case.players.keys() | case.shared.keys()):
+            for player in players & {*case.players, *case.shared, *case.traders}:
                 self._keys.pop(player, None)
-                case.players.pop(player, None)
-                case.shared.pop(player, None)
-                for tally in case.movements.values():
-                    tally.players.pop(player, None)
+                case.forget(player)
                 if case.kind == "player" and case.open:
                     self.discard(case)
                 elif case.kind == "player":

@@ -27,6 +27,7 @@ def combine(parts: Sequence[Incident]) -> Incident:
             **_sums(parts, "players", "alerts", "at_stake", "priority", "revision"),
             **_span(parts),
             "open": any(part.open for part in parts),
+            "major": any(part.major for part in parts),
             "money": [_money(parts, currency) for currency in currencies],
             "player_ids": _listed(part.player_ids for part in parts)[:MAX_LISTED],
             "alert_ids": _listed(part.alert_ids for part in parts)[:MAX_LISTED],

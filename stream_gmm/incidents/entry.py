@@ -1,12 +1,12 @@
-"""One event as an incident counts it."""
+"""One event as an incident counts it, and its alert as an incident sees it."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
-from ..columns.arrays import Floats, Ints
+from ..columns.arrays import Floats, Ints, Rows
+from ..detection.verdicts import Verdicts
 from ..events.batch import EventBatch
 from ..events.exchange_rates import UNITS_PER_DOLLAR
 from ..events.roles import Role
@@ -16,7 +16,7 @@ from .parameters import ORDINARY_EVENT_DOLLARS
 IN, OUT, SENT, RECEIVED, SHORTFALL, NOWHERE = range(6)
 """Which of an incident's sums an event's money belongs to."""
 
-_SUM_OF_ROLE = {
+_SUM_OF_ROLE: dict[int, int] = {
     Role.UNSURE: IN,
     Role.PAYMENT: IN,
     Role.SINK: IN,
@@ -27,6 +27,7 @@ _SUM_OF_ROLE = {
     Role.RECEIVED: RECEIVED,
     Role.NONE: NOWHERE,
 }
+_WITH_A_PARTNER = _SUM_OF_ROLE | {Role.UNSURE: SENT}
 
 
 class Entry(msgspec.Struct, array_like=True, gc=False):
@@ -42,43 +43,84 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     """Without its sign, and 0 where there is none."""
     quantity: float
     dollars: float
+    """For one unit of its currency, or 0 if that has no rate."""
     priority: float
-    """What one unit of its currency is worth, or 0 with no rate, and what it adds to a rank."""
+    """What one unit of its currency adds to an incident's `priority`."""
     scale: float
     """How many units of its currency make one of those in which the monitor measures."""
+
+
+class Flag(msgspec.Struct, gc=False):
+    """What is known of an alert without building it."""
+
+    event: int
+    alert_id: int
+    p_value: float
+    feature: str
+    shared: int
+    series: int
+    item_events: int
+    moving: bool
+    values: tuple[int, ...]
+    """The keys of its counterparty and then of its links, with 0 for each that it lacks."""
 
 
 def entries(
     events: EventBatch, places: Ints, usual: Floats, currencies: CurrencySettings
 ) -> Iterator[Entry]:
     """Of the events at these places. `usual` is the usual amount in each one's flow."""
-    texts = (column.take(places) for column in (events.player, events.currency))
-    numbers: tuple[Any, ...] = (
-        events.time,
-        events.partition,
-        events.offset,
-        events.role,
-        events.amount,
-    )
-    numbers += events.dollars, events.quantity, events.player.keys, events.counterparty.keys, usual
-    rows = zip(*texts, *(column[places].tolist() for column in numbers), strict=True)
-    for player_id, currency, time, partition, offset, role, amount, *rest in rows:
-        dollars, quantity, player, partner, usual_amount = rest
-        name, is_real = currency or currencies.default, not math.isnan(dollars)
-        rate = currencies.rates.get(name, 1 / UNITS_PER_DOLLAR.get(name, 1) if is_real else 0.0)
-        if is_real and dollars:
-            rate = dollars / amount
-        yield Entry(
-            player=player,
-            player_id=player_id,
-            time=time,
-            partition=partition,
-            offset=offset,
-            currency=currency,
-            direction=SENT if role == Role.UNSURE and partner else _SUM_OF_ROLE[role],
-            amount=0.0 if math.isnan(amount) else abs(amount),
-            quantity=quantity if quantity > 0 else 1.0,
-            dollars=rate,
-            priority=rate or (ORDINARY_EVENT_DOLLARS / usual_amount if usual_amount > 0 else 0.0),
-            scale=1 / rate if is_real else 1.0,
+    columns: list[Any] = [events.player.keys, events.time, events.partition, events.offset]
+    columns += events.role, events.amount, events.dollars, events.quantity, events.counterparty.keys
+    rates, default = currencies.rates, currencies.default
+
+    def entry(
+        player_id: str,
+        currency: str,
+        usual: float,
+        player: int,
+        time: float,
+        partition: int,
+        offset: int,
+        role: int,
+        amount: float,
+        dollars: float,
+        quantity: float,
+        partner: int,
+    ) -> Entry:
+        name = currency or default
+        if dollars != dollars:  # It is NaN: a game's own money.
+            rate, scale = rates.get(name, 0.0), 1.0
+        else:
+            rate = (
+                dollars / amount if dollars else rates.get(name, 1 / UNITS_PER_DOLLAR.get(name, 1))
+            )
+            scale = 1 / rate
+        priority = rate or (ORDINARY_EVENT_DOLLARS / usual if usual > 0 else 0.0)
+        direction = (_WITH_A_PARTNER if partner else _SUM_OF_ROLE)[role]
+        amount, quantity = (
+            abs(amount) if amount == amount else 0.0,
+            quantity if quantity > 0 else 1.0,
         )
+        return Entry(
+            player, player_id, time, partition, offset, currency, direction,
+            amount, quantity, rate, priority, scale,
+        )  # fmt: skip
+
+    texts = events.player.take(places), events.currency.take(places)
+    return map(entry, *texts, usual.tolist(), *(column[places].tolist() for column in columns))
+
+
+def flags(verdicts: Verdicts, places: Ints, readings: Rows) -> Iterator[Flag]:
+    """Of the flagged events, which are at these places."""
+    events, chosen = verdicts.events, readings.take(places)
+    values = (column.keys[places].tolist() for column in (events.counterparty, *events.links))
+    return map(
+        Flag,
+        places.tolist(),
+        verdicts.alert_ids.tolist(),
+        verdicts.p_value[places].tolist(),
+        verdicts.features,
+        verdicts.shared.tolist(),
+        *(chosen[name].tolist() for name in ("item", "item_events", "moving")),
+        zip(*values, strict=True),
+    )

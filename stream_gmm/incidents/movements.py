@@ -4,7 +4,6 @@ import math
 from collections import deque
 from collections.abc import Collection, Iterable
 from statistics import median
-from typing import NamedTuple
 
 import msgspec
 
@@ -18,7 +17,14 @@ from .economy.tables import CHEAPER, CROWD
 from .entry import SHORTFALL, Entry
 from .parameters import MOST_SUSPECTS
 from .recurrence import Recurrence
-from .severity import escalates, explains, has_enough_players, is_severe
+from .severity import (
+    escalates,
+    explains,
+    has_enough_players,
+    is_no_sale,
+    is_severe,
+    may_be_a_sale,
+)
 from .tally import Departure, MovementTally
 
 _MOST_SUSPECTED = 256
@@ -27,7 +33,7 @@ _ESCALATED = 8
 """Stands for a measure in the key of a movement within a movement."""
 
 
-class Note(NamedTuple):
+class Note(msgspec.Struct, gc=False):
     """One record of the monitor's `NOTE`."""
 
     event: int
@@ -40,6 +46,7 @@ class Note(NamedTuple):
     expected: float
     excess: float
     score: float
+    unmoved: int
 
 
 def movement_key(series: int, measure: int) -> int:
@@ -54,7 +61,20 @@ class Movements:
         self._elsewhere: dict[int, int] = {}
         """The movements that other workers suspect, each with its incident's id once it has one."""
 
-    def note(
+    def follow(
+        self, notes: list[Note], entry: Entry, events: EventBatch, flow: int
+    ) -> tuple[Case | None, Case | None]:
+        """Give the incident that may explain an alert on the event, and the last to count it."""
+        moved = counted = None
+        for note in notes:
+            if case := self._note(note, entry, events, flow, counted):
+                counted = case
+                # A crowd on a whole flow explains no alert: most of its events are ordinary.
+                if not moved and (note.measure, note.series) != (CROWD, flow):
+                    moved = case
+        return moved, counted
+
+    def _note(
         self, note: Note, entry: Entry, events: EventBatch, flow: int, counted: Case | None
     ) -> Case | None:
         """Give the incident that the event takes part in. It is already in `counted`."""
@@ -65,9 +85,11 @@ class Movements:
             return None
         case = self._cases.find(key)[0]
         if case and escalates(note.excess, case.movements.get(key)):
-            key, note = movement_key(key, _ESCALATED), note._replace(since=self._cases.now)
+            key, note.since = movement_key(key, _ESCALATED), self._cases.now
             case = self._cases.find(key)[0]
         if case:
+            if (tally := case.movements.get(key)) and tally.may_be_a_sale:
+                tally.may_be_a_sale = not is_no_sale(case, tally, note.unmoved)
             return self._add(case, key, note.series, departure, with_money=case is not counted)
         if not (first := self._enough(key, note, self._suspect(key, departure))):
             return None
@@ -117,6 +139,7 @@ class Movements:
         )
         earlier = self._recurrence.earlier_incident(key, first[0].now)
         tally.is_severe = not earlier and is_severe(tally, first)
+        tally.may_be_a_sale = tally.is_severe and may_be_a_sale(tally, first)
         case = self._case_for(key, tally, first[0].entry, note.series, flow, earlier)
         self._recurrence.add(key, first[0].now, case.id)
         case.follow({key: tally})
@@ -149,7 +172,9 @@ class Movements:
         if announced := self._elsewhere.get(key):
             return cases.start(announced, "economy", first)
         on_series, on_flow = cases.find(series)[0], cases.find(flow)[0]
-        if on_series and (not tally.is_severe or on_series.is_exploit):
+        if on_series and (
+            not tally.is_severe or on_series.is_exploit or on_series.is_about(tally.item)
+        ):
             return on_series
         if on_flow and tally.measure == CROWD and tally.of_flow:
             return on_flow

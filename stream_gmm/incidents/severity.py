@@ -5,13 +5,25 @@ from collections.abc import Iterable, Sequence
 
 from ..events.durations import HOUR
 from .case import Case
-from .economy.tables import CROWD, DEARER, REPEATS
+from .economy.tables import CHEAPER, CROWD, DEARER, REPEATS
 from .entry import IN, RECEIVED, SENT
-from .parameters import ESCALATION, FEWEST_IN_A_CROWD, FEWEST_PLAYERS, MANY_REPEATS, SEVERE
+from .parameters import (
+    DEEPEST_SALE,
+    ESCALATION,
+    EXPLOIT_PATIENCE,
+    FEWEST_IN_A_CROWD,
+    FEWEST_PLAYERS,
+    MANY_REPEATS,
+    SEVERE,
+)
 from .tally import Departure, MovementTally
 
 _ALIKE = 0.6
 """In octaves. A deep sale takes about the same share off all of its items."""
+_FEWEST_UNMOVED, _UNMOVED_SHARE = 2, 0.1
+"""Even in a sale a few events have the usual amount: late ones, or baskets of several units."""
+_FEWEST_HOARDERS, _HOARDING = 10, 2.5
+"""Buyers, and the purchases of each."""
 
 
 def has_enough_players(measure: int, first: Sequence[Departure]) -> bool:
@@ -35,6 +47,24 @@ def is_severe(tally: MovementTally, first: Sequence[Departure]) -> bool:
     return tally.excess > math.log2(SEVERE)
 
 
+def may_be_a_sale(tally: MovementTally, first: Sequence[Departure]) -> bool:
+    """However deep it is, a discount is not known to be an exploit by its depth alone."""
+    if (tally.measure, first[-1].entry.direction) != (CHEAPER, IN):
+        return False
+    return 2 * sum(it.actual > DEEPEST_SALE * it.expected for it in first) > len(first)
+
+
+def is_no_sale(case: Case, tally: MovementTally, unmoved: int) -> bool:
+    """Whether others still pay the usual price, or its buyers come straight back for more.
+
+    A discount on many items is a sale whatever its buyers do.
+    """
+    has_two_prices = unmoved >= max(_FEWEST_UNMOVED, _UNMOVED_SHARE * tally.events)
+    buyers, is_young = len(tally.players), tally.end - tally.start < EXPLOIT_PATIENCE
+    is_hoarded = buyers >= _FEWEST_HOARDERS and tally.events >= _HOARDING * buyers
+    return case.is_exploit and (has_two_prices or (is_hoarded and is_young))
+
+
 def escalates(excess: float, tally: MovementTally | None) -> bool:
     """Whether an event is far beyond the mild movement that it takes part in."""
     if not tally or tally.is_severe or tally.measure == CROWD:
@@ -44,6 +74,8 @@ def escalates(excess: float, tally: MovementTally | None) -> bool:
 
 def explains(case: Case, new: MovementTally, has_its_flow: bool, now: float) -> bool:
     """Whether a movement belongs to an incident that is about other items."""
+    if new.is_severe and case.is_exploit and not _has_measure(case, new.measure):
+        return False  # One item pays too much, and another is claimed too often.
     if now - case.start < HOUR and (has_its_flow or not case.is_exploit):
         return True  # They began together.
     if not new.is_severe:
@@ -52,6 +84,10 @@ def explains(case: Case, new: MovementTally, has_its_flow: bool, now: float) -> 
         tally.measure == new.measure and abs(tally.excess - new.excess) < _ALIKE
         for tally in case.movements.values()
     )
+
+
+def _has_measure(case: Case, measure: int) -> bool:
+    return any(tally.measure == measure for tally in case.movements.values() if tally.is_severe)
 
 
 def _many_repeat_often(first: Sequence[Departure]) -> bool:

@@ -33,9 +33,11 @@ class Span(msgspec.Struct, kw_only=True):
 
     def include(self, player: int, player_id: str, start: float, end: float) -> None:
         # Written so that a time that is NaN changes nothing.
-        self.start = start if start < self.start else self.start
-        self.end = end if end > self.end else self.end
-        if player and player not in self.players and len(self.players) < _MOST_PLAYERS:
+        if start < self.start:
+            self.start = start
+        if end > self.end:
+            self.end = end
+        if player not in self.players and player and len(self.players) < _MOST_PLAYERS:
             self.players[player] = player_id if len(self.players) < MAX_LISTED else ""
 
 
@@ -64,6 +66,8 @@ class MovementTally(Span):
     excess: float
     """In octaves, how far beyond the ordinary range its first events were."""
     is_severe: bool = False
+    may_be_a_sale: bool = False
+    """Whether it is a fall in a price that nothing yet tells from a deep discount."""
     events: int = 0
     total: float = 0.0
     """In the units that the monitor measures in, as are the points."""

@@ -1,59 +1,50 @@
 """The engine's part that follows the economy and gives every alert its incident."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import compress, starmap
 
 import numpy as np
 
-from ..columns.arrays import Floats, Keys, State
+from ..columns.arrays import Keys, Rows, State
 from ..columns.lazy import Lazy
 from ..detection.alerts import Alert, Reason
 from ..detection.verdicts import Verdicts
-from ..events.durations import HOUR
-from ..segments.watermarks import checked_times
 from ..settings import Settings
-from . import watermark
 from .case import Case, hexadecimal
 from .cases import Cases
 from .counts import IncidentCounts
-from .economy.monitor import EconomyMonitor, Observation, Signal
-from .economy.tables import CROWD
-from .entry import SHORTFALL, Entry, entries
-from .grouping import Flag, Grouping
+from .economy.monitor import EconomyMonitor, Signal
+from .entry import SHORTFALL, entries, flags
+from .grouping import Grouping
 from .incident import Incident
 from .movements import Movements, Note, movement_key
+from .price_alerts import PriceAlerts
+from .reports import Reports
 
 
 class IncidentTracker:
-    """Its model is what workers tell each other: the movements that each suspects or has open."""
+    """Its model is the reports that workers give each other."""
 
     def __init__(self, settings: Settings) -> None:
-        self._currencies, self._has_time = settings.currencies, bool(settings.events.time)
+        self._currencies = settings.currencies
         self._monitor = EconomyMonitor(settings)
-        self._watermark = np.zeros(1, watermark.WATERMARK)
         self._cases = Cases()
         self._movements = Movements(self._cases)
+        self._price_alerts = PriceAlerts(settings.detection.alert_rate)
         self._grouping = Grouping(self._cases, settings.events)
-        self._reports: dict[str, State] = {}
+        self._reports = Reports()
 
     def observe(self, verdicts: Verdicts) -> Verdicts:
-        """Give the verdicts with each alert's incident. With no times, an event takes a second."""
-        cases, events = self._cases, verdicts.events
-        if self._has_time:
-            now, retreats = watermark.follow(
-                self._watermark, checked_times(events), events.player.keys
-            )
-        else:
-            now, retreats = cases.now + np.arange(1.0, len(events) + 1), []
-        cases.drop_unread()
-        seen = self._monitor.observe(events, now)
-        if len(seen.notes) or len(verdicts.alerts) or retreats:
-            incidents = self._group(verdicts, seen, now, retreats)
+        """Give the verdicts with each alert's incident."""
+        readings, notes = self._monitor.observe(verdicts.events)
+        if notes is not None or len(verdicts.alert_ids):
+            incidents = self._group(verdicts, readings, notes)
             alerts = _in_incidents(verdicts.alerts, incidents)
             verdicts = replace(verdicts, alerts=alerts, incidents=incidents)
-        cases.advance(now.item(-1))
-        if not all(map(self._is_recent, self._reports.values())):
+        self._cases.advance(now := self._monitor.now)
+        if not self._reports.are_recent(now):
             self.adopt({})
         return verdicts
 
@@ -72,43 +63,67 @@ class IncidentTracker:
         kinds = Counter(case.kind for case in cases)
         return IncidentCounts(cases.opened.copy(), cases.became_major.copy(), kinds)
 
-    def _group(
-        self, verdicts: Verdicts, seen: Observation, now: Floats, retreats: list[int]
-    ) -> Keys:
+    def _group(self, verdicts: Verdicts, readings: Rows, noted: Rows | None) -> Keys:
         """Take the noted and the flagged events in order, so that batches do not matter."""
-        events, cases = verdicts.events, self._cases
-        notes: dict[int, list[Note]] = {}
-        for note in map(Note._make, seen.notes.tolist()):
-            notes.setdefault(note.event, []).append(note)
-        flags = {flag.event: flag for flag in _flags(verdicts, seen)}
-        places = sorted(notes.keys() | flags.keys() | set(retreats))
+        events, cases, grouping = verdicts.events, self._cases, self._grouping
+        cases.drop_unread()
+        notes_at: dict[int, list[Note]] = defaultdict(list)
+        places = flagged = verdicts.flagged.nonzero()[0]
+        gifts: Collection[int] = ()
+        if noted is not None:
+            for note in starmap(Note, noted.tolist()):
+                notes_at[note.event].append(note)
+            wanted = verdicts.flagged | readings["retreats"]
+            gifts = self._gifts_of_suspects(verdicts, readings)
+            wanted[[*notes_at, *gifts]] = True
+            places = wanted.nonzero()[0]
+        if not len(places):
+            return verdicts.incidents
+        flag_at = {flag.event: flag for flag in flags(verdicts, flagged, readings)}
+        chosen = readings.take(places)
         incidents: list[int] = []
         peaks: dict[int, tuple[Case, int]] = {}
-        chosen = entries(events, np.array(places), seen.usual, self._currencies)
-        for place, entry in zip(places, chosen, strict=True):
-            cases.advance(now.item(place))
-            flow, counted, moved = seen.series.item(place, 0), None, None
-            for note in notes.get(place, ()):
-                if case := self._movements.note(note, entry, events, flow, counted):
-                    counted = case
-                    # A crowd on a whole flow explains no alert: most of its events are ordinary.
-                    if not moved and (note.measure, note.series) != (CROWD, flow):
-                        moved = case
-            if flag := flags.get(place):
-                if not moved and seen.moving[place]:
-                    moved = cases.find(flag.series)[0]
-                case = self._grouping.place(flag, entry, events, moved, counted)
-                if case.kind == "player" and (flag.p_value < case.p_value or case.alerts == 1):
-                    peaks[case.id] = case, len(incidents)
-                if flag.feature == "price" and case.kind != "economy":
-                    case.add_money(
-                        entry, SHORTFALL, _shortfall(verdicts.main_reasons[len(incidents)], entry)
-                    )
+        for place, entry, now, flow in zip(
+            places.tolist(),
+            entries(events, places, chosen["usual"], self._currencies),
+            chosen["now"].tolist(),
+            chosen["flow"].tolist(),
+            strict=True,
+        ):
+            cases.advance(now)
+            flag, notes, usual = flag_at.get(place), notes_at.get(place), 0.0
+            moved = counted = None
+            if flag and flag.feature == "price":
+                usual = _usual_price(verdicts.main_reasons[len(incidents)])
+            if flag and usual:
+                is_new = not grouping.own(entry)
+                notes = self._price_alerts.amend(notes or [], flag, entry, usual, now, is_new)
+            if notes:
+                moved, counted = self._movements.follow(notes, entry, events, flow)
+            if place in gifts:
+                grouping.follow_gift(entry, events, place)
+            if not flag:
+                continue
+            if flag.moving and not moved:
+                moved = cases.find(flag.series)[0]
+            case = grouping.place(flag, entry, events, moved, counted)
+            if usual and case.kind != "economy":
+                case.add_money(entry, SHORTFALL, max(usual * entry.quantity - entry.amount, 0))
+            if flag.p_value < case.p_value or case.alerts == 1:
                 case.p_value = min(case.p_value, flag.p_value)
-                incidents.append(case.id)
+                peaks[case.id] = case, len(incidents)
+            incidents.append(case.id)
         for case, alert in peaks.values():
-            case.reason = verdicts.main_reasons[alert].text
+            if case.kind == "player":
+                case.reason = verdicts.main_reasons[alert].text
         return np.array(incidents, np.uint64)
+
+    def _gifts_of_suspects(self, verdicts: Verdicts, readings: Rows) -> set[int]:
+        """The places of the gifts whose players may have an open incident by then."""
+        places, players = readings["is_gift"].nonzero()[0], verdicts.events.player.keys
+        givers = players[places].tolist()
+        suspects = self._cases.known(givers) | set(players[verdicts.flagged].tolist())
+        return set(compress(places.tolist(), map(suspects.__contains__, givers)))
 
     def forget(self, keys: Keys) -> None:
         """Drop these players' own incidents, and take them out of all others."""
@@ -122,47 +137,38 @@ class IncidentTracker:
             "time": now,
             "signals": list(map(list, self._monitor.signals(now))),
             "incidents": list(map(list, self._movements.incident_ids())),
+            "rings": self._cases.ring_counts(),
         }
-        return {"reports": self._reports | {str(self._monitor.first_partition): own}}
+        return {"reports": self._reports.latest | {str(self._monitor.first_partition): own}}
 
     def adopt(self, model: State) -> None:
-        """Reports are not replaced but heard: the latest of each worker, while it is recent."""
-        own = str(self._monitor.first_partition)
-        reports = sorted(
-            [*self._reports.items(), *model.get("reports", {}).items()],
-            key=lambda each: each[1]["time"],
-        )
-        self._reports = {
-            worker: report
-            for worker, report in reports
-            if worker != own and self._is_recent(report)
-        }
-        signals = [Signal(*each) for it in self._reports.values() for each in it["signals"]]
-        self._monitor.hear(signals, self._cases.now)
+        """Add the model's reports to those that are known, and act on all of them."""
+        reports, now = self._reports, self._cases.now
+        reports.add(model.get("reports", {}), str(self._monitor.first_partition), now)
+        signals = list(starmap(Signal, reports.all_of("signals")))
+        self._monitor.hear(signals, now)
         self._movements.hear(
             [movement_key(signal.series, signal.measure) for signal in signals],
-            [(key, case_id) for it in self._reports.values() for key, case_id in it["incidents"]],
+            list(map(tuple, reports.all_of("incidents"))),
         )
-
-    def _is_recent(self, report: State) -> bool:
-        return bool(abs(report["time"] - self._cases.now) < HOUR)
+        self._cases.hear_of_rings(reports.all_of("rings"))
 
     def merge(self, model: State, share: float) -> None:
         self.adopt(model)
 
     def state(self) -> State:
         return {
-            "watermark": self._watermark.copy(),
             "monitor": self._monitor.state(),
             "cases": self._cases.state(),
             "movements": self._movements.state(),
-            "reports": self._reports.copy(),
+            "reports": self._reports.latest.copy(),
+            "price_alerts": self._price_alerts.state(),
         }
 
     def restore(self, state: State) -> None:
-        self._watermark = state["watermark"].copy()
         self._monitor.restore(state["monitor"])
-        self._reports = dict(state["reports"])
+        self._reports.restore(state["reports"])
+        self._price_alerts.restore(state["price_alerts"])
 
     def absorb(self, state: State, partitions: Collection[int] | None) -> None:
         """Take over the incidents that began on these partitions."""
@@ -171,26 +177,10 @@ class IncidentTracker:
         self._movements.absorb(state["movements"], partitions)
 
 
-def _shortfall(reason: Reason, entry: Entry) -> float:
-    """How much less than the item's usual price changed hands."""
-    usual = reason.typical if reason.feature == "price" else None
-    return max(usual * entry.quantity - entry.amount, 0) if isinstance(usual, float) else 0.0
-
-
-def _flags(verdicts: Verdicts, seen: Observation) -> Iterator[Flag]:
-    events, places = verdicts.events, np.flatnonzero(verdicts.flagged)
-    links = [column.keys[places].tolist() for column in events.links]
-    return map(
-        Flag,
-        places.tolist(),
-        verdicts.alert_ids.tolist(),
-        verdicts.p_value[places].tolist(),
-        verdicts.features,
-        verdicts.shared.tolist(),
-        seen.series[places, 1].tolist(),
-        events.counterparty.keys[places].tolist(),
-        zip(*links, strict=True) if links else [()] * len(places),
-    )
+def _usual_price(reason: Reason) -> float:
+    """In the event's currency, or 0 if the reason names none."""
+    usual = reason.typical
+    return usual if reason.feature == "price" and isinstance(usual, float) and usual > 0 else 0.0
 
 
 def _in_incidents(alerts: Sequence[Alert], incidents: Keys) -> Lazy[Alert]:

@@ -15,6 +15,9 @@ from stream_gmm.incidents.combining import Latest
 from stream_gmm.incidents.tracker import IncidentTracker
 from support.batches import START, make_events
 
+USUAL_PRICE = 120.0
+"""What the detector expected, wherever it flags a price."""
+
 
 def gold(time, player, item="chest", amount=120, type="reward", role=Role.SOURCE, **columns):
     """Events at so many seconds from the start, in a currency with no rate."""
@@ -55,15 +58,18 @@ def flagged(events, shared="", feature="amount"):
     return replace(events, categorical=(Texts.of([feature] * size), Texts.of([shared] * size)))
 
 
-def verdicts_on(events):
+def verdicts_on(events, p_value):
     features, shared = events.categorical
     flags = features.lengths > 0
     ids = events.offset[flags].astype(np.uint64) + np.uint64(1)
-    p_value = np.where(flags, 1e-4 / (1 + events.offset % 7), 0.5)
+    p_values = np.where(flags, p_value / (1 + events.offset % 7), 0.5)
     alerts = [SimpleNamespace() for _ in ids]
-    reasons = [SimpleNamespace(feature="amount", text=f"alert {each}") for each in ids]
+    reasons = [
+        SimpleNamespace(feature=feature, typical=USUAL_PRICE, text=f"alert {each}")
+        for each, feature in zip(ids, features.take(flags), strict=True)
+    ]
     return Verdicts(
-        events=events, score=-np.log(p_value), p_value=p_value, flagged=flags,
+        events=events, score=-np.log(p_values), p_value=p_values, flagged=flags,
         drifted=np.zeros_like(flags), alerts=alerts, incidents=ids, alert_ids=ids,
         shared=shared.keys[flags], features=list(features.take(flags)), main_reasons=reasons,
     )  # fmt: skip
@@ -72,8 +78,8 @@ def verdicts_on(events):
 class Run:
     """A tracker, with all that it has said."""
 
-    def __init__(self, *batches, **settings):
-        self.settings = Settings(**settings)
+    def __init__(self, *batches, p_value=5e-5, **settings):
+        self.settings, self.p_value = Settings(**settings), p_value
         self.tracker = IncidentTracker(self.settings)
         self.messages, self.alerts = [], []
         for batch in batches:
@@ -81,7 +87,7 @@ class Run:
 
     def feed(self, events):
         if len(events):
-            self.alerts += self.tracker.observe(verdicts_on(events)).alerts
+            self.alerts += self.tracker.observe(verdicts_on(events, self.p_value)).alerts
         self.messages += self.tracker.changes()
 
     def incidents(self, kind=None):

@@ -2,73 +2,71 @@
 
 import numpy as np
 
-from ...columns.arrays import Bools, Record, Rows
+from ...columns.arrays import Record, Rows
 from ...columns.compiled import compiled
-from ...columns.index import NOWHERE
 from ...events.durations import HOUR
 from ..parameters import CROWD_FACTOR, FEWEST_IN_A_CROWD, MOST_SUSPECTS
 from . import evidence, rhythm
-from .tables import CROWD, PARTITIONS, STREAM, Columns, Tables
+from .tables import ALL_EVENTS, CROWD, Tables
 
 
 @compiled
-def watch_crowds(
-    tables: Tables, events: Columns, notes: Rows, arrives: Bools, partitions: Bools
-) -> int:
-    _, watches, rhythms, _, _ = tables
-    series, rows, players, times, nows, _, partition_of, muted, unlearned = events
-    noted, held = 0, int(np.count_nonzero(partitions))
-    for i in range(len(arrives)):
-        held += not partitions[partition_of[i] % PARTITIONS]
-        partitions[partition_of[i] % PARTITIONS] = True
-        if not (arrives[i] and times[i] > 0) or rows[i, 0] == NOWHERE:
+def check_crowds(tables: Tables, readings: Rows, notes: Rows, noted: int) -> int:
+    """Add to the `noted` notes, and give their new number."""
+    _, cusums, rhythms, _, _ = tables
+    everything = rhythms[ALL_EVENTS]
+    for i, event in enumerate(readings):
+        if not (event.watched & event.arrives & (event.time > 0)):
             continue
-        flow, item, now = rows[i, 0], rows[i, 1], nows[i]
-        hour, present, weight = hour_of(times[i], now), hour_of(now, now), (not unlearned[i]) / held
-        for turn in range(2 if item == flow else 3):
-            row = STREAM if turn == 0 else item if turn == 1 else flow
-            beat, state = rhythms[row], watches[row, CROWD]
-            if beat.hour != present:
-                rhythm.turn(beat, present)
-            elif beat.visitor == players[i] and row != item:
-                continue  # A basket of many items is one visit to their flow.
-            beat.visitor = players[i]
-            rhythm.count(beat, hour, weight)
-            if hour < beat.hour or muted[i]:
-                continue
-            beat.visitors += 1
-            if row != STREAM and (state.open or 3 * beat.visitors > FEWEST_IN_A_CROWD):
+        flow, item, present = event.flow_row, event.item_row, rhythm.hour_of(event.now)
+        _arrive(everything, event, present, False)
+        for row, series in ((item, event.item if item != flow else event.flow), (flow, event.flow)):
+            hours, cusum = rhythms[row], cusums[row, CROWD]
+            is_counted = _arrive(hours, event, present, row == item)
+            is_busy = hours.visitors >= max(hours.expected * event.held, FEWEST_IN_A_CROWD / 3)
+            if is_counted and (cusum.open or is_busy):
                 note = notes[noted]
-                note.event, note.series = i, series[i, int(row != flow)]
-                noted += _crowd(beat, rhythms[STREAM], held, state, now, note)
+                note.event, note.series = i, series
+                noted += _crowd(hours, everything, event.held, cusum, event.now, note)
+            if row == flow:
+                break
     return noted
 
 
 @compiled
-def _crowd(
-    beat: Record, stream: Record, held: int, state: Record, now: float, note: Record
-) -> bool:
-    """Say whether a visitor is worth a note, and fill it in."""
-    usual = rhythm.expected(beat) * held
-    if beat.visitors < usual and not state.open:
-        return False
-    # When everything else is busier too, it is a good day, or a backlog.
-    others = rhythm.expected(stream) * held - usual
-    busier = max((stream.visitors - beat.visitors) / max(others, FEWEST_IN_A_CROWD), 1)
-    limit = CROWD_FACTOR * (usual + np.sqrt(usual)) * busier + FEWEST_IN_A_CROWD
-    if beat.visitors > limit and not state.open:
-        evidence.begin(state, 0, now)
-    if 2 * beat.visitors > limit:
-        state.latest[0] = now
-    elif state.open and now - state.latest[0] > 2 * HOUR:
-        evidence.end(state, now)
-    note.measure, note.level, note.least, note.excess = CROWD, 0, state.open - 1, 0
-    note.actual, note.expected, note.since = beat.visitors, usual, beat.hour * HOUR
-    note.score = max(beat.visitors - usual, 0) ** 2 / (2 * limit)
-    return bool(state.open) or beat.visitors > max(limit / 3, limit - MOST_SUSPECTS)
+def _arrive(hours: Record, event: Record, present: int, is_its_item: bool) -> bool:
+    """Count a visit, and say whether it is one of the present hour that may raise a movement."""
+    is_new = is_its_item | (hours.visitor != event.player)  # A basket is one visit to its flow.
+    if hours.hour != present:
+        rhythm.turn(hours, present)
+        is_new = True
+    hours.visitor = event.player
+    rhythm.count(hours, event.hour, (is_new & (not event.unlearned)) / event.held)
+    is_counted = is_new & (event.hour >= hours.hour) & (not event.muted)
+    hours.visitors += is_counted
+    return bool(is_counted)
 
 
 @compiled
-def hour_of(time: float, now: float) -> int:
-    """A late event counts in its own hour, and one from the future in the present one."""
-    return int(min(time, now) / HOUR)
+def _crowd(
+    hours: Record, everything: Record, held: int, cusum: Record, now: float, note: Record
+) -> bool:
+    """Say whether a visitor needs a note, and fill it in."""
+    usual = rhythm.expected(hours) * held
+    if hours.visitors < usual and not cusum.open:
+        return False
+    # When everything else is busier too, it is a good day, or a backlog.
+    others = rhythm.expected(everything) * held - usual
+    busier = max((everything.visitors - hours.visitors) / max(others, FEWEST_IN_A_CROWD), 1)
+    limit = CROWD_FACTOR * (usual + np.sqrt(usual)) * busier + FEWEST_IN_A_CROWD
+    if hours.visitors > limit and not cusum.open:
+        evidence.begin(cusum, 0, now)
+    if 2 * hours.visitors > limit:
+        cusum.latest[0] = now
+    elif cusum.open and now - cusum.latest[0] > 2 * HOUR:
+        evidence.end(cusum, now)
+    note.measure, note.level, note.least = CROWD, 0, cusum.open - 1
+    note.actual, note.expected, note.since = hours.visitors, usual, hours.hour * HOUR
+    note.score = max(hours.visitors - usual, 0) ** 2 / (2 * limit)
+    note.excess, note.unmoved = 0, 0
+    return bool(cusum.open) or hours.visitors > max(limit / 3, limit - MOST_SUSPECTS)

@@ -25,6 +25,7 @@ _LEAST_MEMORY = 500
 
 DISTRIBUTION = np.dtype(
     [
+        ("events", np.int64),  # learned or not
         ("mass", np.float64),
         ("born", np.float64),
         ("due", np.float64),  # the mass at which the fences are drawn again
@@ -84,10 +85,9 @@ def learn(known: Record, value: float, now: float, tail: int) -> None:
     if not known.origin and value:
         known.origin = (np.float64(value).view(np.int64) >> 50) - _BINS // 2
     place = bin_of(known, value)
-    known.counts[place] += 1
+    known.counts[np.uint64(place)] += 1
     known.mass += 1
-    if place == known.median:
-        known.usual = value
+    known.usual = value if place == known.median else known.usual
     if known.mass >= max(known.due, MATURE):
         _redraw(known, value, place, now, tail)
 

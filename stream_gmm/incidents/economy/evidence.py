@@ -18,7 +18,7 @@ _RETURNED = 20
 _MILDEST_JOINING = 2
 """Outliers below this level are too often honest to be added to a movement that is open."""
 
-WATCH = np.dtype(
+CUSUM = np.dtype(
     [
         ("events", np.int64),  # the ordinary ones, in which gaps are measured
         ("open", np.int32),
@@ -27,6 +27,7 @@ WATCH = np.dtype(
         ("ended", np.float64),
         ("opened_at", np.int64),  # in events
         ("outliers", np.int64),  # since it opened
+        ("unmoved", np.int64),  # the events at the usual amount since then
         ("peer_score", np.float64),  # what other workers have gathered
         ("peer_players", np.int64),
         ("score", np.float64, LEVELS),
@@ -39,64 +40,64 @@ WATCH = np.dtype(
 
 
 @compiled
-def weigh(watch: Record, first: int, last: int, mass: float, now: float) -> None:
+def weigh(cusum: Record, first: int, last: int, mass: float, now: float) -> None:
     """Add an outlier to the levels from `first` to `last`, at which its player is new."""
     for level in range(first, last + 1):
-        gap = watch.events - watch.latest_at[level] + 1
-        faded = watch.score[level] - FADING * max(now - watch.latest[level], 0)
+        gap = cusum.events - cusum.latest_at[level] + 1
+        faded = cusum.score[level] - FADING * max(now - cusum.latest[level], 0)
         score = max(faded, 0) - np.log(tail_share(level) * gap) - ALLOWANCE
-        if (faded <= 0 and now - watch.latest[level] > HOUR) or score <= 0:
-            watch.players[level], watch.since[level] = 0, now
-        watch.players[level] += 1
-        watch.score[level] = min(max(score, 0), 2 * _threshold(level, mass))
-        watch.latest[level], watch.latest_at[level] = now, watch.events
-    if watch.open:
+        if (faded <= 0 and now - cusum.latest[level] > HOUR) or score <= 0:
+            cusum.players[level], cusum.since[level] = 0, now
+        cusum.players[level] += 1
+        cusum.score[level] = min(max(score, 0), 2 * _threshold(level, mass))
+        cusum.latest[level], cusum.latest_at[level] = now, cusum.events
+    if cusum.open:
         # Milder outliers take part too, once they are as plainly too many.
-        milder = watch.level - 1
-        if milder >= _MILDEST_JOINING and watch.score[milder] > _threshold(milder, mass):
-            watch.level = milder
-        watch.outliers += first <= watch.level <= last
+        milder = cusum.level - 1
+        if milder >= _MILDEST_JOINING and cusum.score[milder] > _threshold(milder, mass):
+            cusum.level = milder
+        cusum.outliers += first <= cusum.level <= last
         return
-    watch.level, lead = 0, -np.inf
+    cusum.level, lead = 0, -np.inf
     for level in range(last + 1):
-        enough = watch.players[level] + watch.peer_players >= FEWEST_PLAYERS
-        margin = watch.score[level] + watch.peer_score - _threshold(level, mass)
+        enough = cusum.players[level] + cusum.peer_players >= FEWEST_PLAYERS
+        margin = cusum.score[level] + cusum.peer_score - _threshold(level, mass)
         margin = margin if enough else min(margin, 0)
         if margin >= lead:
-            watch.level, lead = level, margin
+            cusum.level, lead = level, margin
     if lead > 0:
-        begin(watch, watch.level, now)
+        begin(cusum, cusum.level, now)
 
 
 @compiled
-def begin(watch: Record, level: int, now: float) -> None:
-    watch.open, watch.level, watch.opened = 1, level, now
-    watch.opened_at, watch.outliers = watch.events, 0
-    watch.latest[level], watch.latest_at[level] = now, watch.events
-    watch.score[level] = max(watch.score[level], EVIDENCE)
+def begin(cusum: Record, level: int, now: float) -> None:
+    cusum.open, cusum.level, cusum.opened = 1, level, now
+    cusum.opened_at, cusum.outliers, cusum.unmoved = cusum.events, 0, 0
+    cusum.latest[level], cusum.latest_at[level] = now, cusum.events
+    cusum.score[level] = max(cusum.score[level], EVIDENCE)
 
 
 @compiled
-def review(watch: Record, now: float) -> None:
+def review(cusum: Record, now: float) -> None:
     """End an open movement if its outliers have stopped, or come no more often than they should."""
-    level = watch.level
-    quiet, gap = now - watch.latest[level], watch.events - watch.latest_at[level]
-    usual_gap = (watch.latest_at[level] - watch.opened_at) / (watch.outliers + 1) + 1
-    if quiet > DAY or not watch.score[level] or (quiet > HOUR and gap > _RETURNED * usual_gap):
-        end(watch, now)
+    level = cusum.level
+    quiet, gap = now - cusum.latest[level], cusum.events - cusum.latest_at[level]
+    usual_gap = (cusum.latest_at[level] - cusum.opened_at) / (cusum.outliers + 1) + 1
+    if quiet > DAY or not cusum.score[level] or (quiet > HOUR and gap > _RETURNED * usual_gap):
+        end(cusum, now)
 
 
 @compiled
-def is_passing(watch: Record, now: float) -> bool:
+def is_passing(cusum: Record, now: float) -> bool:
     """Whether a movement is open that has not yet lasted. Its series learns nothing meanwhile."""
-    return bool(watch.open and now - watch.opened <= LASTING)
+    return bool(cusum.open and now - cusum.opened <= LASTING)
 
 
 @compiled
-def end(watch: Record, now: float) -> None:
-    watch.open, watch.ended = 0, now
+def end(cusum: Record, now: float) -> None:
+    cusum.open, cusum.ended = 0, now
     for level in range(LEVELS):
-        watch.score[level], watch.players[level] = 0, 0
+        cusum.score[level], cusum.players[level] = 0, 0
 
 
 @compiled

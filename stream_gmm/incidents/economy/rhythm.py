@@ -8,6 +8,7 @@ import numpy as np
 
 from ...columns.arrays import Record
 from ...columns.compiled import compiled
+from ...events.durations import HOUR
 
 _DAY, _WEEK = 24, 7 * 24
 _KEPT = 2 * _WEEK + 2
@@ -26,6 +27,11 @@ RHYTHM = np.dtype(
 
 
 @compiled
+def hour_of(time: float) -> int:
+    return int(time / HOUR)
+
+
+@compiled
 def turn(rhythm: Record, hour: int) -> None:
     """Move on to this hour. After a long silence, or if time has gone back, start anew."""
     if not -_DAY < hour - rhythm.hour < _KEPT:
@@ -38,8 +44,9 @@ def turn(rhythm: Record, hour: int) -> None:
 
 @compiled
 def count(rhythm: Record, hour: int, weight: float) -> None:
+    """A late event counts in its own hour."""
     if rhythm.hour - hour < _KEPT:
-        rhythm.hours[min(hour, rhythm.hour) % _KEPT] += weight
+        rhythm.hours[np.uint32(min(hour, rhythm.hour)) % np.uint32(_KEPT)] += weight
 
 
 @compiled

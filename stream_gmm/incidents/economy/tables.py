@@ -4,21 +4,51 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...columns.arrays import Bools, Floats, Ints, Keys, Rows
+from ...columns.arrays import Rows
+from .watermark import WATERMARK
 
 DEARER, CHEAPER, REPEATS, CROWD = range(4)
 """The measures. The first two are also the sides of the distribution of amounts."""
 AMOUNTS, COUNTS = range(2)
-STREAM = 0
-"""The row of the series of all events."""
+ALL_EVENTS = 0
+"""The row of the series that every event belongs to."""
 
 VISITS, MARKS, PARTITIONS = 1 << 17, 1 << 15, 1 << 10
 """The sizes of the two caches, and of the set of partitions."""
 
+STREAM = np.dtype([*WATERMARK, ("held", np.int64), ("partitions", np.uint8, PARTITIONS)])
+"""The watermark, how many partitions this worker has read, and which."""
 VISIT = np.dtype(
     [("key", np.uint64), ("time", np.float64), ("count", np.int32), ("hour", np.int32)]
 )
+"""A player's recent uses of one item."""
 MARK = np.dtype([("key", np.uint64), ("time", np.float64), ("level", np.int64)])
+"""The rarest outlier of a player that has counted as evidence, in one series and measure."""
+READING = np.dtype(
+    [
+        ("flow", np.uint64),
+        ("item", np.uint64),  # or the flow's key again, if the event has no item
+        ("price", np.float64),  # for one unit, without its sign
+        ("player", np.uint64),
+        ("time", np.float64),
+        ("now", np.float64),  # the watermark
+        ("held", np.uint16),  # the partitions that this worker has read so far
+        ("retreats", np.bool_),  # whether the watermark went back
+        ("is_gift", np.bool_),  # whether it has a counterparty and no item
+        ("muted", np.bool_),
+        ("unlearned", np.bool_),
+        # The loops fill in the rest.
+        ("watched", np.bool_),  # whether its flow has a row
+        ("arrives", np.bool_),  # whether it is its player's first with its item in this hour
+        ("moving", np.bool_),  # whether its item has an open movement
+        ("flow_row", np.uint16),
+        ("item_row", np.uint16),
+        ("hour", np.int32),
+        ("usual", np.float64),  # the usual amount in its flow
+        ("item_events", np.int64),  # those of its item so far that had a price
+    ],
+    align=True,
+)
 NOTE = np.dtype(
     [
         ("event", np.int64),
@@ -31,28 +61,17 @@ NOTE = np.dtype(
         ("expected", np.float64),
         ("excess", np.float64),  # in octaves beyond the ordinary range
         ("score", np.float64),
+        ("unmoved", np.int64),  # the events at the usual amount since the movement opened
     ]
 )
+"""An event that takes part in a movement, or may be the start of one."""
 
 
 class Tables(NamedTuple):
     """The first three have a row for each series. The others are caches, indexed by key."""
 
     distributions: Rows
-    watches: Rows
+    cusums: Rows
     rhythms: Rows
     visits: Rows
     marks: Rows
-
-
-class Columns(NamedTuple):
-    series: Keys
-    rows: Ints
-    """Both have shape (events, 2): the flow's, then the item's, or the flow's again."""
-    players: Keys
-    time: Floats
-    now: Floats
-    price: Floats
-    partition: Ints
-    muted: Bools
-    unlearned: Bools

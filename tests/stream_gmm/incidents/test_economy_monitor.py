@@ -11,7 +11,7 @@ from stream_gmm.incidents.parameters import MAX_SERIES
 from support.batches import START, cut, make_events
 from support.incidents import Run, finders, gold, merged, play
 
-MONTH = play(30)
+WEEK, MONTH = play(7), play(30)
 SPEND = {"type": "spend", "role": Role.SINK}
 
 
@@ -41,7 +41,7 @@ def test_an_exploit_is_one_incident_whose_sentence_has_the_true_figures():
     ("exploit", "measure"),
     [
         ({"amount": 9000}, "amount"),
-        ({"item": "sword", "amount": 25, **SPEND}, "amount"),
+        ({"item": "sword", "amount": 15, **SPEND}, "amount"),
         ({"item": "sword", "amount": 0, **SPEND}, "amount"),
         ({"each": 20}, "repeats"),
     ],
@@ -117,11 +117,28 @@ def test_a_day_on_which_everything_is_busy_is_no_incident():
     assert not Run(merged(MONTH, replace(rush, time=rush.time + 15 * DAY))).incidents()
 
 
-@pytest.mark.parametrize(("factor", "days"), [(0.6, 3), (0.6, 12), (0.2, 2)])
+@pytest.mark.parametrize(("factor", "days"), [(0.6, 3), (0.6, 12), (0.2, 2), (0.05, 2)])
 def test_a_sale_is_one_incident_and_its_end_is_none(factor, days):
     [sale] = Run(repriced(MONTH, factor, 10, 10 + days)).incidents()
-    assert sale.movements == 3
-    assert sale.major == (factor < 0.3)
+    assert (sale.movements, sale.major) == (3, False)
+
+
+@pytest.mark.parametrize(("factor", "major"), [(0.15, False), (0.05, False), (0.01, True)])
+def test_a_price_that_falls_for_everyone_is_a_sale_unless_no_sale_is_so_deep(factor, major):
+    run = Run(repriced(WEEK, factor, 4, 6, ["sword"]))
+    assert [each.major for each in run.incidents()] == [major]
+    assert run.tracker.counts().became_major.total() == major
+
+
+def test_a_deep_discount_that_only_some_players_get_is_an_exploit():
+    [incident] = Run(merged(WEEK, finders(5.7, item="sword", amount=50, **SPEND))).incidents()
+    assert incident.major
+
+
+def test_a_deep_discount_that_players_buy_again_and_again_is_an_exploit():
+    hoarders = finders(5, each=20, item="sword", amount=500, **SPEND)
+    [incident] = Run(repriced(merged(WEEK, hoarders), 0.1, 5, 6, ["sword"])).incidents()
+    assert incident.major
 
 
 @pytest.mark.parametrize("exploit", [{"amount": 9000}, {"item": "sword", "amount": 10, **SPEND}])

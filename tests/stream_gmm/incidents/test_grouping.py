@@ -1,12 +1,15 @@
 import numpy as np
+import pytest
 
 from stream_gmm.columns.texts import Texts
 from stream_gmm.events.durations import DAY, HOUR
 from stream_gmm.events.roles import Role
 from stream_gmm.snapshots import dumps
+from support.batches import cut
 from support.incidents import Run, finders, flagged, gold, merged, play
 
 WEEK = play(7)
+SPEND = {"type": "spend", "role": Role.SINK}
 
 
 def on_card(card, players, start=0, device=""):
@@ -28,6 +31,21 @@ def test_a_bot_in_shifts_is_one_incident_and_few_messages():
     run = Run(merged(flagged(gold(time, "bot"), feature="regularity"), WEEK))
     [incident] = run.incidents()
     assert (incident.alerts, len(incident.alert_ids), incident.major) == (1800, 100, True)
+
+
+def test_a_bot_with_few_alerts_a_shift_is_one_incident():
+    shifts = flagged(gold(np.arange(5) * 20 * HOUR, "bot"), feature="regularity")
+    assert [each.alerts for each in Run(merged(shifts, WEEK)).incidents()] == [5]
+
+
+@pytest.mark.parametrize("cuts", [[], range(65)])
+@pytest.mark.parametrize(("item", "players"), [("", [6]), ("sword", [1] * 6)])
+def test_bots_are_one_ring_if_they_give_to_one_account_but_not_if_they_buy(item, players, cuts):
+    farming = flagged(gold(np.arange(60), np.arange(60) % 6), feature="regularity")
+    payments = gold(HOUR + np.arange(6), np.arange(6), item, counterparty="mule", role=Role.SENT)
+    incidents = Run(*cut(merged(farming, payments), cuts)).incidents()
+    assert [each.players for each in incidents] == players
+    assert ('"mule"' in incidents[0].summary) == incidents[0].major == (not item)
 
 
 def test_a_burst_is_published_as_it_opens_and_then_ever_less_often():
@@ -95,9 +113,64 @@ def test_flagged_trades_with_one_merchant_are_no_major_ring():
     assert (ring.players, ring.major) == (9, False)
 
 
-def test_alerts_on_a_price_join_the_crowd_that_shows_later():
+def test_doubtful_alerts_on_a_new_cafes_device_are_no_major_ring():
+    cafe = flagged(gold(600 * np.arange(15), np.arange(15), links=["cafe", ""]), "cafe")
+    [ring] = Run(merged(cafe), p_value=1e-3).incidents()
+    assert (ring.players, ring.major) == (15, False)
+
+
+@pytest.mark.parametrize(("item", "major"), [("sword", False), ("", True)])
+def test_many_who_pay_one_account_are_a_major_ring_only_if_they_get_nothing_for_it(item, major):
+    payments = gold(600 * np.arange(30), np.arange(30), item, counterparty="hub")
+    [ring] = Run(merged(flagged(payments, "hub", "accounts_per_counterparty_id"))).incidents()
+    assert (ring.players, ring.major) == (30, major)
+
+
+@pytest.mark.parametrize(("bots", "major"), [(1, False), (3, True)])
+def test_a_suspects_partners_are_a_major_ring_only_if_several_are_suspects_too(bots, major):
+    farming = flagged(gold(np.arange(30), np.arange(30) % bots), feature="pace")
+    gifts = gold(60 + np.arange(1, 9), np.arange(1, 9), "", counterparty="0")
+    [ring] = Run(merged(farming, flagged(gifts, "0", "partner"))).incidents()
+    assert (ring.players, ring.major) == (9, major)
+
+
+def test_a_ring_names_the_account_that_its_members_pay():
+    members = list("abcde")
+    receipts = gold(HOUR + np.arange(5), "mule", "", counterparty=members, role=Role.RECEIVED)
+    alerts = [flagged(receipts.take(slice(i, i + 1)), members[i], "partner") for i in range(5)]
+    [ring] = Run(merged(on_card("c1", members), *alerts)).incidents()
+    assert [each.value for each in ring.shared] == ["c1", "mule"]
+
+
+def test_alerts_on_the_price_of_an_item_that_is_too_rare_to_watch_are_one_incident():
+    rare = gold(np.arange(0, 5 * DAY, DAY / 2), np.arange(10), "relic", **SPEND)
+    others = gold(
+        np.arange(0, 6 * DAY, 600), np.arange(864), "", 2 ** (np.arange(864) % 9), **SPEND
+    )
+    bargains = flagged(finders(5, 15, 200, item="relic", amount=3, **SPEND), feature="price")
+    [incident] = Run(merged(rare, others, bargains)).incidents()
+    assert (incident.kind, incident.alerts, incident.major) == ("economy", 15, True)
+    assert incident.summary.startswith('"relic" cost 3 GOLD on average, usually about 120 GOLD')
+    assert incident.money[0].shortfall == 15 * 117
+
+
+def test_chance_alerts_on_the_price_of_a_popular_item_are_no_movement():
+    strays = gold(np.arange(DAY, 7 * DAY, 4 * HOUR), np.arange(36), amount=190)
+    assert not Run(merged(WEEK, flagged(strays, feature="price"))).incidents("economy")
+
+
+def test_two_exploits_that_begin_together_are_two_incidents_with_all_of_their_alerts():
+    quests = [gold(np.arange(0, 7 * DAY, 900), np.arange(672), f"quest_{n}") for n in range(3)]
+    claims = [finders(5.01 + n / 1000, each=12, item=f"quest_{n}") for n in range(3)]
+    overpaid = flagged(finders(5, amount=9000))
+    events = merged(WEEK, *quests, overpaid, *(flagged(it, feature="repeats") for it in claims))
+    found = [(it.kind, it.alerts, it.major) for it in Run(events).incidents()]
+    assert found == [("economy", 40, True), ("economy", 3 * 480, True)]
+
+
+def test_alerts_on_an_amount_join_the_crowd_that_shows_later():
     rare = gold(np.arange(0, 5 * DAY, DAY / 2), np.arange(10), "relic")
-    events = merged(WEEK, rare, flagged(finders(5, players=60, item="relic"), feature="price"))
+    events = merged(WEEK, rare, flagged(finders(5, players=60, item="relic"), feature="amount"))
     [incident] = Run(events).incidents()
     assert (incident.movement.measure, incident.alerts) == ("crowd", 60)
 

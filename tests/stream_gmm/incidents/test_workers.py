@@ -83,6 +83,15 @@ def test_several_workers_report_one_exploit_and_one_ring_whose_parts_add_up():
     assert together[1].movement.total == alone[1].movement.total
 
 
+def test_a_ring_that_is_too_small_on_each_worker_is_major():
+    ring = flagged(gold(5 * DAY + np.arange(6), np.arange(6), links=["", "c"]), "c")
+    events = merged(ring, gold(5 * DAY + np.arange(300), 100 + np.arange(300)))
+    workers = [Run() for _ in range(3)]
+    [incident] = in_step(replace(events, partition=np.arange(len(events)) // 2 % 3), workers)
+    assert (incident.players, incident.major) == (6, True)
+    assert all(each.tracker.counts().became_major["ring"] == 1 for each in workers)
+
+
 def test_evidence_that_is_too_thin_on_each_worker_adds_up():
     events = merged(play(6, a_day=6000), finders(5, players=12, amount=9000))
     events = partitioned(events, 6)
