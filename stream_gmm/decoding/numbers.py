@@ -86,8 +86,9 @@ def numbers(column: Column, decimal_mark: str = "auto", localised: bool = False)
     if points_group:
         return Numbers.of(floats_by(rule, cells))
     values, others = plain_numbers(cells)
-    if len(others):
-        values[others] = floats_by(rule, cells.take(others))
+    if not len(others):
+        return Numbers(values, np.zeros(len(values), np.bool_))
+    values[others] = floats_by(rule, cells.take(others))
     return Numbers.of(values)
 
 

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream_gmm.columns.texts import Texts
+from stream_gmm.decoding.dates import micros_of
 from stream_gmm.decoding.numbers import numbers
 from stream_gmm.decoding.times import times
 from stream_gmm.decoding.words import ids, labels, tidy
@@ -172,15 +173,24 @@ def test_iso_times_agree_with_python(pairs):
     np.testing.assert_allclose(found, [moment.timestamp() for moment in moments], rtol=1e-15)
 
 
-def test_a_mutated_time_does_not_depend_on_its_neighbours():
-    sound = ["2026-03-01T19:04:11.250+05:30", "3/2/26 7:04:59 PM", "20260301190411", "1772391851"]
+def test_a_mutated_time_is_what_reading_it_whole_gives():
+    sound = ["2026-03-01T19:04:11.250+05:30", "3/2/26 07:04:59 PM", "2026-03-01 00:00:00 10:30:15"]
     generator, texts = random.Random(0), []
-    for text in generator.choices(sound, k=4000):
-        at, new = generator.randrange(len(text)), generator.choice([*"0269:+-., TZ", ""])
-        texts.append(text[:at] + new + text[at + generator.randint(0, 6) :])
-    alone = [times(Texts.of([text])).values[0] for text in texts]
-    assert 500 < np.isnan(alone).sum() < 3500
-    np.testing.assert_array_equal(times(Texts.of(texts)).values, alone)
+    for text in generator.choices(sound, k=6000):
+        at, new = generator.randrange(len(text)), generator.choice([*"0269:+-., TZm", ""])
+        texts.append(text[:at] + new + text[at + generator.randint(0, 3) :])
+    whole = np.array([micros_of(text.strip().lower(), "day-first") / 1e6 for text in texts])
+    assert 500 < np.isnan(whole).sum() < 5500
+    np.testing.assert_allclose(times(Texts.of(texts), "day-first").values, whole, rtol=1e-15)
+
+
+def test_plain_numbers_of_any_length_are_pythons_to_the_bit():
+    generator, texts = random.Random(0), []
+    for _ in range(5000):
+        digits = "".join(generator.choices("00123456789", k=generator.randint(1, 25)))
+        at = generator.randint(0, len(digits))
+        texts.append(generator.choice(["", "-"]) + f"{digits[:at]}.{digits[at:]}".rstrip("."))
+    assert numbers(Texts.of(texts)).values.tobytes() == np.array(list(map(float, texts))).tobytes()
 
 
 @quick
