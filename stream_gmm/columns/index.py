@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from .arrays import Bools, Ints, Keys, Rows
 from .compiled import AHEAD, compiled, prefetch
+from .pages import untouched_zeros
 
 NOWHERE = -1
 
+_AT_ONCE = 65_536
 _CACHED = 2**15
 """An index with this many buckets stays in the processor's cache."""
 _CHEAP_BUCKETS = 2**20 - 1
@@ -28,7 +30,7 @@ class KeyIndex:
     """
 
     def __init__(self, capacity: int) -> None:
-        self._buckets, self._keys = np.zeros(2, np.uint32), np.zeros(capacity, np.uint64)
+        self._buckets, self._keys = np.zeros(2, np.uint32), untouched_zeros(capacity, np.uint64)
         self._size = np.zeros(1, np.int64)
 
     def __len__(self) -> int:
@@ -56,10 +58,10 @@ class KeyIndex:
         if 2 * size > len(self._buckets) < 2 * len(self._keys):
             size = min(size, len(self._keys))
             sparse = min(8 * size, 3 * len(self._keys), _CHEAP_BUCKETS)
-            self._buckets = np.zeros(1 << max(2 * size - 1, sparse).bit_length(), np.uint32)
-            if len(known := self.keys):
-                self._size[0] = 0
-                self.add(known)
+            self._buckets = untouched_zeros(1 << max(2 * size - 1, sparse).bit_length(), np.uint32)
+            known, self._size[0] = self.keys, 0
+            for start in range(0, len(known), _AT_ONCE):
+                self.add(known[start : start + _AT_ONCE])
         return self._buckets, self._keys, self._size
 
     def remove(self, leaving: Bools, columns: Iterable[Rows]) -> None:
@@ -81,9 +83,12 @@ class KeyIndex:
 
 def among(keys: Keys, others: Keys) -> Bools:
     """As `np.isin`, in a fraction of its time and memory."""
-    index = KeyIndex(len(others))
+    index, found = KeyIndex(len(others)), np.zeros(len(keys), np.bool_)
     index.add(np.ascontiguousarray(others))
-    return np.asarray(index.find(np.ascontiguousarray(keys)) != NOWHERE)
+    for start in range(0, len(keys) if len(others) else 0, _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        found[part] = index.find(np.ascontiguousarray(keys[part])) != NOWHERE
+    return found
 
 
 @compiled

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import zstandard
+from numpy.typing import NDArray
 
 from .arrays import Bools, Rows
 
@@ -30,10 +31,7 @@ class Packed:
     def of(cls, array: Rows) -> Self:
         if array.dtype.hasobject and not is_text(array.dtype):
             raise ValueError("an array of objects would need pickle")
-        compressor, blocks = zstandard.ZstdCompressor(level=1), []
-        for rows in in_blocks(np.atleast_1d(array)):
-            # The compressor's result sits in a buffer as large as its input, so it is copied out.
-            blocks.append(bytes(memoryview(compressor.compress(_encoded(rows)))))
+        blocks = map(_compressed, in_blocks(np.atleast_1d(array)))
         return cls(array.dtype, array.shape, tuple(blocks))
 
     def __len__(self) -> int:
@@ -68,17 +66,26 @@ def is_text(dtype: np.dtype[Any]) -> bool:
     return isinstance(dtype, np.dtypes.StringDType)
 
 
-def _encoded(rows: Rows) -> bytes | memoryview:
+def _compressed(rows: Rows) -> bytes:
+    planes = _planes(rows)
+    stream, pieces = zstandard.ZstdCompressor(level=1).compressobj(planes.size), []
+    # A long plane is compressed on its own, so that it gets a code for its own bytes.
+    for part in planes if len(rows) == BLOCK_ROWS else [planes]:
+        pieces += stream.compress(part.data), stream.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK)
+    return b"".join([*pieces, stream.flush()])
+
+
+def _planes(rows: Rows) -> NDArray[np.uint8]:
     """The first bytes of all rows, then the second: like bytes together compress well."""
     if is_text(rows.dtype):
-        return json.dumps(rows.tolist()).encode()
+        return np.frombuffer(json.dumps(rows.tolist()).encode(), np.uint8)[None]
     planes = np.ascontiguousarray(rows).reshape(len(rows), -1).view(np.uint8).T.copy()
     if rows.dtype.names:
         # The padding between fields may hold whatever was in memory before.
         padding = np.ones(len(planes), np.uint8)
         _clear_fields(padding.view(rows.dtype))
         planes[padding != 0] = 0
-    return planes.data
+    return planes
 
 
 def _clear_fields(records: Rows) -> None:

@@ -112,11 +112,13 @@ class Links:
         }
 
     def absorb(self, state: State, players: Keys) -> None:
-        """Every worker needs the whole graph. `state` has the last word on these players."""
+        """Every worker needs the whole graph. For these players' edges, `state` is the newer."""
         for field in state.keys() & set(self.fields):
             values, edges = state[field]["values"], state[field]["edges"]
             self._values[field].absorb(values, self._values[field].lacks(values["keys"]))
-            theirs = belong_to(edges["keys"], players) | self._edges[field].lacks(edges["keys"])
+            theirs = self._edges[field].lacks(edges["keys"])
+            if not theirs.all():
+                theirs |= belong_to(edges["keys"], players)
             self._edges[field].absorb(edges, theirs)
 
 

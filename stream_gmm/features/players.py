@@ -11,6 +11,7 @@ from ..columns.compiled import AHEAD, compiled, prefetch
 from ..columns.conforming import conform
 from ..columns.index import NOWHERE, KeyIndex, among, first_places
 from ..columns.packed import Packed, in_blocks
+from ..columns.pages import untouched_zeros
 from ..events.batch import EventBatch
 from ..events.overlap import UNPLACED
 
@@ -41,8 +42,7 @@ class PlayerTable:
         self.add_column("presence", _PRESENCE)
 
     def add_column(self, name: str, dtype: np.dtype[Any]) -> None:
-        # The operating system provides zeroed pages as they are touched: unused rows cost nothing.
-        self._columns[name] = np.zeros(self._capacity, dtype)
+        self._columns[name] = untouched_zeros(self._capacity, dtype)
 
     def __len__(self) -> int:
         return len(self._index)

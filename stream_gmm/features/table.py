@@ -10,6 +10,7 @@ from ..columns.compiled import compiled
 from ..columns.conforming import conform
 from ..columns.index import NOWHERE, Index, KeyIndex, probe
 from ..columns.packed import Packed, in_blocks
+from ..columns.pages import untouched_zeros
 from .parameters import LARGEST_BLOCK
 
 _EVICTED_AT_ONCE = 1 / 16
@@ -121,8 +122,7 @@ class KeyedTable:
         if size <= len(self._used):
             return
         old = self._records, self._used
-        # Zeroed pages cost nothing until they are touched.
-        self._records, self._used = (np.zeros(size, each.dtype) for each in old)
+        self._records, self._used = (untouched_zeros(size, each.dtype) for each in old)
         self._records[: len(old[0])], self._used[: len(old[1])] = old
 
     def _evict(self) -> None:
@@ -157,6 +157,9 @@ class KeyedTable:
 
     def absorb(self, state: State, chosen: Bools | None = None) -> None:
         """Take in saved rows, all or the chosen ones, in place of any that have their keys."""
+        if not len(self):  # Make room once, and not by steps.
+            count = len(state["keys"]) if chosen is None else int(np.count_nonzero(chosen))
+            self.with_room_for(min(count, self._capacity))
         columns = (in_blocks(state[name], chosen) for name in ("keys", "records", "idle"))
         for keys, records, idle in zip(*columns, strict=True):
             ours, rows = self.look_up(keys)
