@@ -157,8 +157,14 @@ class Broker:
         places = {TopicPartition(self.topic, partition): at for partition, at in offsets.items()}
         self.ask(lambda admin: admin.delete_records(places))
 
+    def _described(self):
+        return self.ask(lambda admin: admin.describe_groups([self.group])[self.group])
+
+    def is_rebalancing(self):
+        return "Rebalance" in self._described()["group_state"]
+
     def members(self, instance_id=None):
-        found = self.ask(lambda admin: admin.describe_groups([self.group])[self.group]["members"])
+        found = self._described()["members"]
         return {m["member_id"] for m in found if instance_id in (None, m["group_instance_id"])}
 
     def expel(self, members):

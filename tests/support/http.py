@@ -24,7 +24,9 @@ def post(url, body):
 
 def samples(exposition, name):
     """The series of `stream_gmm_NAME` in a scrape's text."""
-    families = text_string_to_metric_families(exposition)
+    # Tests scrape many times a second while they wait, and the parser is slow.
+    lines = (line for line in exposition.splitlines() if line.startswith(f"stream_gmm_{name}"))
+    families = text_string_to_metric_families("\n".join(lines))
     return [s for family in families for s in family.samples if s.name == f"stream_gmm_{name}"]
 
 

@@ -117,6 +117,35 @@ class Group:
         self.workers.append(Worker(log, command, self.settings | settings))
         return self.workers[-1]
 
+    def start_two(self):
+        """Wait until they share the partitions: noida-db can lose joins that arrive together."""
+        self.settle(one := self.start())
+        self.settle(one, two := self.start())
+        return one, two
+
+    def settle(self, *workers):
+        """Wait until they share all partitions out, each holding some."""
+        partitions = sorted(self._broker.ends())
+
+        def settled():
+            held = [worker.partitions() for worker in workers]
+            return all(held) and sorted(p for each in held for p in each) == partitions
+
+        workers[0].until(settled)
+
+    def finish(self, *workers):
+        """Stop each in turn, once it has read all and no rebalance is under way.
+
+        Unlike Kafka, noida-db refuses a commit during a rebalance, as of a past generation.
+        kafka-python then closes without leaving the group, and noida-db waits for it for ever.
+        """
+        broker = self._broker
+        for worker in workers:
+            worker.until(
+                lambda w=worker: not (broker.is_rebalancing() or w.metric("consumer_lag_events"))
+            )
+            worker.stop()
+
     def run_to_the_end(self, **settings):
         """Start a worker, and wait until it has read and committed all."""
         worker = self.start(**settings)

@@ -36,10 +36,7 @@ def test_a_verdict_on_the_topic_acts_on_later_events_and_survives_a_restart(brok
 
 def test_two_workers_count_a_rings_accounts_on_both_their_partitions(broker, group):
     broker.create(partitions=2)
-    first = group.start()
-    first.until(first.partitions)
-    workers = first, group.start()
-    first.until(lambda: all(len(each.partitions()) == 1 for each in workers))
+    first, _ = group.start_two()
     broker.produce(history())
     first.until(broker.caught_up)
     accounts = iter(range(1000))

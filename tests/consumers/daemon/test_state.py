@@ -19,12 +19,10 @@ def test_two_workers_start_from_an_export_and_another_group_goes_on_from_them(br
     group.command("replay", export, "--snapshots", group.snapshots)
     group.command("replay", export, "--snapshots", group.snapshots, "--from-snapshot", "latest")
     broker.create(partitions=2)
-    workers = [group.start(), group.start()]
-    workers[0].until(lambda: all(len(each.partitions()) == 1 for each in workers))
+    workers = group.start_two()
     broker.produce(RECORDS[1500:2500])
     caught_up(broker, *workers)
-    for worker in workers:
-        worker.stop()
+    group.finish(*workers)
 
     broker.group = group.settings["kafka__group"] = f"{broker.group}-renamed"
     broker.produce(RECORDS[2500:])

@@ -10,34 +10,19 @@ from support.workers import both_clients, transactions
 ALL = {0, 1, 2, 3}
 
 
-def settle(*workers, partitions=ALL):
-    """Wait until they share all partitions out, each holding some."""
-
-    def settled():
-        held = [worker.partitions() for worker in workers]
-        return all(held) and sorted(p for each in held for p in each) == sorted(partitions)
-
-    workers[0].until(settled)
-
-
-def start_two(group, partitions=ALL):
-    """One after the other: the test broker can lose track of joins that arrive together."""
-    one = group.start()
-    settle(one, partitions=partitions)
-    two = group.start()
-    settle(one, two, partitions=partitions)
-    return one, two
-
-
 def feed(broker, worker, records):
     broker.produce(records)
     worker.until(broker.caught_up)
 
 
-def finish(*workers):
-    for worker in workers:
-        worker.until(lambda w=worker: not w.metric("consumer_lag_events"))
-        worker.stop()
+def join_a_working_group(broker, group, records):
+    """One worker reads these, and then shares with a second. Give the first's member id too."""
+    broker.create(partitions=4)
+    first = group.start()
+    feed(broker, first, records)
+    members = broker.members()
+    group.settle(first, second := group.start())
+    return first, second, members
 
 
 def model_of(worker):
@@ -49,18 +34,14 @@ def model_of(worker):
 def test_players_follow_their_partitions_as_workers_join_and_leave(broker, group, client):
     records = transactions(6000)
     group.settings["kafka__client"] = client
-    broker.create(partitions=4)
-    first = group.start()
-    feed(broker, first, records[:2000])
-    second = group.start()
-    settle(first, second)
+    first, second, _ = join_a_working_group(broker, group, records[:2000])
     feed(broker, first, records[2000:4000])
     counted = first.metric("events_total")
     first.stop()
-    settle(second)
+    group.settle(second)
     feed(broker, second, records[4000:])
     assert counted + second.metric("events_total") == len(records)
-    finish(second)
+    group.finish(second)
     assert group.totals() == group.replay(records)[1]
     ids = [alert["alert_id"] for alert in group.alerts()]
     assert len(ids) == len(set(ids)) > 0
@@ -70,40 +51,30 @@ def test_players_follow_their_partitions_as_workers_join_and_leave(broker, group
 def test_a_worker_that_wakes_after_losing_its_partitions_spoils_nothing(broker, group, client):
     records = transactions(6000)
     group.settings["kafka__client"] = client
-    broker.create(partitions=4)
-    sleeper = group.start()
-    feed(broker, sleeper, records[:2000])
-    sleeping = broker.members()
-    other = group.start()
-    settle(sleeper, other)
+    sleeper, other, sleeping = join_a_working_group(broker, group, records[:2000])
     sleeper.process.send_signal(signal.SIGSTOP)
     broker.produce(records[2000:4000])
     broker.expel(sleeping)
-    settle(other)
+    group.settle(other)
     feed(broker, other, records[4000:5000])
 
     sleeper.process.send_signal(signal.SIGCONT)
-    settle(sleeper, other)
+    group.settle(sleeper, other)
     feed(broker, other, records[5000:])
-    finish(sleeper, other)
+    group.finish(sleeper, other)
     assert group.totals() == group.replay(records)[1]
 
 
 def test_a_dead_workers_partitions_are_caught_up_by_the_survivor(broker, group):
     records = transactions(5000)
-    broker.create(partitions=4)
-    dying = group.start()
-    feed(broker, dying, records[:2000])
-    dead = broker.members()
-    survivor = group.start()
-    settle(dying, survivor)
+    dying, survivor, dead = join_a_working_group(broker, group, records[:2000])
     feed(broker, dying, records[2000:4000])
     counted = dying.metric("events_total")
     dying.kill()
     broker.expel(dead)
     feed(broker, survivor, records[4000:])
     assert counted + survivor.metric("events_total") == len(records)
-    finish(survivor)
+    group.finish(survivor)
     assert group.totals() == group.replay(records)[1]
 
 
@@ -114,11 +85,11 @@ def test_without_shared_storage_a_newcomer_gets_the_model_and_rebuilds_the_playe
     feed(broker, first, records[:2900])
     group.settings["snapshots__directory"] = group.directory / "elsewhere"
     second = group.start(detection__warmup_events=100_000)
-    settle(first, second)
+    group.settle(first, second)
     first.stop()
     feed(broker, second, records[2900:])
     assert second.metric("events_total") == 100
-    finish(second)
+    group.finish(second)
     assert group.totals() == group.replay(records)[1]
 
 
@@ -126,7 +97,7 @@ def test_workers_share_a_model_though_the_leader_is_idle_and_a_revert_holds(brok
     records = [(key, value, 3) for key, value in transactions(9000)]
     group.settings |= {"snapshots__interval_seconds": 0.5, "snapshots__keep": 1000}
     broker.create(partitions=4)
-    one, two = start_two(group)
+    one, two = group.start_two()
     feed(broker, one, records[:2000])
     early = one.until(lambda: model_of(one) == model_of(two) and model_of(one))
     saves = len(one.logged("saved a snapshot"))
@@ -137,9 +108,7 @@ def test_workers_share_a_model_though_the_leader_is_idle_and_a_revert_holds(brok
     alerts = group.alerts()
     group.command("snapshots", "revert", saved)
     one.until(lambda: model_of(one) == model_of(two) == early)
-    finish(one)
-    two.until(lambda: two.partitions() == ALL)  # Nobody leaves during a rebalance.
-    finish(two)
+    group.finish(one, two)
     later = group.start()
     assert later.until(lambda: model_of(later)) == early
     assert group.alerts() == alerts
@@ -150,15 +119,15 @@ def test_workers_share_a_model_though_the_leader_is_idle_and_a_revert_holds(brok
 def test_one_worker_reads_all_of_a_topic_that_is_not_keyed_by_player(broker, group, key):
     records = [(key(n), value, n % 4) for n, (_, value) in enumerate(transactions(4000))]
     broker.create(partitions=4)
-    workers = one, _ = start_two(group)
+    workers = one, _ = group.start_two()
     feed(broker, one, records[:3000])
     [leader] = [worker for worker in workers if worker.partitions() == ALL]
     [spare] = set(workers) - {leader}
     assert leader.logged("players do not keep to one partition")
     spare.until(lambda: spare.ready() and not spare.partitions())
-    finish(leader)
+    group.finish(leader)
     feed(broker, spare, records[3000:])
-    finish(spare)
+    group.finish(spare)
     assert group.totals() == group.replay(records)[1]
 
 
@@ -167,13 +136,13 @@ def test_players_keep_their_history_when_added_partitions_move_them(broker, grou
     records = transactions(5000)
     broker.create(partitions=2)
     group.settings["kafka__client"] = client
-    workers = one, _ = start_two(group, {0, 1})
+    workers = one, _ = group.start_two()
     feed(broker, one, records[:3000])
     with broker.admin() as admin:
         admin.create_partitions({broker.topic: 3})
     feed(broker, one, records[3000:])
     [leader] = one.until(lambda: [each for each in workers if each.partitions() == {0, 1, 2}])
-    finish(*sorted(workers, key=lambda each: each is leader))
+    group.finish(*sorted(workers, key=lambda each: each is leader))
     assert group.totals() == group.replay(records)[1]
 
 
@@ -206,8 +175,8 @@ def test_of_two_workers_with_one_instance_id_the_older_ends_and_says_why(broker,
     group.settings |= {"kafka__client": client, "kafka__instance_id": "twin"}
     broker.create(partitions=4)
     older = group.start()
-    settle(older)
+    group.settle(older)
     newer = group.start()
     older.stop(expect=1, how=None)
-    settle(newer)
+    group.settle(newer)
     assert "kafka.instance_id" in older.log
