@@ -37,6 +37,12 @@ def test_every_server_is_published_on_loopback_only_and_has_a_health_check():
         assert service["healthcheck"]["test"]
 
 
+def test_the_one_broker_needs_no_replicas_for_groups_or_transactions():
+    needs = ["OFFSETS_TOPIC_REPLICATION_FACTOR", "TRANSACTION_STATE_LOG_REPLICATION_FACTOR"]
+    for name in (*needs, "TRANSACTION_STATE_LOG_MIN_ISR"):
+        assert SERVICES["kafka"]["environment"][f"KAFKA_{name}"] == 1
+
+
 def test_every_mounted_path_exists():
     mounts = [mount for service in SERVICES.values() for mount in service.get("volumes", [])]
     paths = [ROOT / mount.split(":")[0] for mount in mounts if mount.startswith(".")]

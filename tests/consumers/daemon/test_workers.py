@@ -96,6 +96,7 @@ def test_without_shared_storage_a_newcomer_gets_the_model_and_rebuilds_the_playe
 def test_workers_share_a_model_though_the_leader_is_idle_and_a_revert_holds(broker, group):
     records = [(key, value, 3) for key, value in transactions(9000)]
     group.settings |= {"snapshots__interval_seconds": 0.5, "snapshots__keep": 1000}
+    group.settings["detection__warmup_events"] = 2000  # Or the two could agree on a passing model.
     broker.create(partitions=4)
     one, two = group.start_two()
     feed(broker, one, records[:2000])
