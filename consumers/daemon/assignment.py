@@ -1,4 +1,4 @@
-"""A worker's hold on one set of partitions, from one rebalance to the next."""
+"""A worker's state for one set of partitions, from one rebalance to the next."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -35,7 +35,7 @@ class Assignment:
         self.topic_id, self.partitions = topic_id, partitions
         self.engine, self.tracker, self._lineage = engine, tracker, lineage
         self.events = 0
-        """How many it has taken in."""
+        """How many events it has read."""
         self._followed: set[Subscription] = set()
 
     @property
@@ -52,9 +52,9 @@ class Assignment:
     def judge(
         self, records: Records, decoded: Decoded, sinks: Sequence[Sink], *, again: bool
     ) -> None:
-        """Let the sinks hear only what no worker has published. `again` marks a catch-up."""
+        """The sinks get only what no worker has published. `again` is for records read before."""
 
-        def tell(outcome: Outcome) -> None:
+        def publish(outcome: Outcome) -> None:
             # The warm-up may let go of events from either side of the published offsets.
             outcome = replace(outcome, verdicts=list(map(self._unpublished, outcome.verdicts)))
             if again:
@@ -63,15 +63,15 @@ class Assignment:
             for sink in sinks:
                 sink(outcome)
 
-        pump([decoded], self.engine, [tell])
+        pump([decoded], self.engine, [publish])
         self.tracker.advance(records, decoded.events)
         self.events += len(decoded.events)
 
     def follow(self, subscription: Subscription) -> Iterator[Records]:
-        """A side topic's records that the engine has not been given. Give it each as it comes.
+        """A side topic's records that the engine has not been given. Apply each batch at once.
 
         Snapshots keep the place. The first call reads all from there, or from the topic's start.
-        Partitions that were saved at different places hear the records between them again.
+        Partitions that were saved at different places get the records between them again.
         """
         name, is_first = subscription.topic.name, subscription not in self._followed
         if is_first:

@@ -1,4 +1,4 @@
-"""Does the waiting for the snapshot store on a thread of its own."""
+"""Saves snapshots, and looks for reverts and erasures, on a thread of its own."""
 
 import logging
 import time
@@ -19,7 +19,7 @@ from .health import Health, Trouble
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 10
-_REVERT_SECONDS = 2
+_REQUESTS_SECONDS = 2
 _HAND_OVER_SECONDS = 15
 """Well within the group's time-out. After it, the next owner starts from an older snapshot."""
 
@@ -34,7 +34,7 @@ class Checkpointer:
         self._revert: State | None = None
         self._erasures: dict[int, float] = {}
         self._placed: Keys | None = None
-        self._heard: dict[int, float] = {}
+        self._known_erasures: dict[int, float] = {}
         self._saved = self._looked = 0.0
         self._size = self._events = 0
         """Of the last snapshot: its bytes, and how many events its assignment had taken in."""
@@ -49,7 +49,7 @@ class Checkpointer:
         """Make a snapshot due at once."""
         self._requested = True
 
-    def tend(self, assignment: Assignment) -> bool:
+    def poll(self, assignment: Assignment) -> bool:
         """Apply any revert or erasure, and say whether a snapshot is due."""
         if not self._job.done():
             return False
@@ -60,7 +60,7 @@ class Checkpointer:
             return True
         now, unsaved = time.monotonic(), assignment.events - self._events
         interval = seconds_between(self._settings.interval_seconds, self._size, unsaved)
-        if now - self._looked >= _REVERT_SECONDS:
+        if now - self._looked >= _REQUESTS_SECONDS:
             self._looked, self._job = now, self._thread.submit(self._look_for_requests)
             return False
         if self._health.has(Trouble.SAVING):
@@ -106,5 +106,5 @@ class Checkpointer:
     def _look_for_requests(self) -> None:
         with self._health.guard(Trouble.REVERTING):
             self._revert = self._store.last_revert()
-            if (erasures := self._store.erasures()) is not self._heard:
-                self._erasures = self._heard = erasures
+            if (erasures := self._store.erasures()) is not self._known_erasures:
+                self._erasures = self._known_erasures = erasures

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class FeedbackTopic:
-    """A task."""
+    """A `Task` that applies the records that have arrived since its last call."""
 
     def __init__(self, settings: KafkaSettings, side_topics: SideTopics) -> None:
         self._subscription = side_topics.subscription(

@@ -72,7 +72,7 @@ class Health:
         return trouble in self._troubles
 
     def may_try(self, trouble: Trouble) -> bool:
-        """A call that fails by timing out gets a fifth of the time, and scoring gets the rest."""
+        """Whether to retry yet. Calls that time out may take a fifth of the worker's time."""
         return not self.has(Trouble.UNREACHABLE) and (
             not self.has(trouble) or time.monotonic() >= self._retry_at.get(trouble, 0)
         )

@@ -10,7 +10,7 @@ from stream_gmm.settings import Settings
 
 from ..kafka.client import BrokerError, OutOfRange
 from ..kafka.merging import MergingReader
-from ..kafka.reading import NO_RECORDS, joined, read_span, select
+from ..kafka.reading import NO_RECORDS, read_span, select
 from ..kafka.topics import existing
 from ..schemas import registry_for, topic_deserializer
 from .assignment import Assignment
@@ -69,10 +69,11 @@ class Intake:
         topic, tracker = existing(self._admin, self._topic), assignment.tracker
         bounds = self._lag_monitor.measure(topic, assignment.partitions)
         lasts = tracker.last_read(topic.id, bounds)
-        found = list(read_span(self._reader, lasts, {p: last + 1 for p, last in lasts.items()}))
+        after = {partition: last + 1 for partition, last in lasts.items()}
+        found = list(read_span(self._reader, self._topic, lasts, after))
         if not assignment.topic_id == topic.id == existing(self._admin, self._topic).id:
             raise BrokerError(f"the topic {self._topic!r} was made anew")
-        self._status.history_gaps += tracker.reconcile(topic.id, bounds, joined(found))
+        self._status.history_gaps += tracker.reconcile(topic.id, bounds, found)
         self._merged.seek({p: offset for p, offset in assignment.offsets.items() if p in bounds})
         self._reading = set(bounds)
 
@@ -87,7 +88,7 @@ class Intake:
             assignment.judge(NO_RECORDS, self._decoder.decode(NO_RECORDS), self._sinks, again=False)
 
     def _judge(self, assignment: Assignment, records: Records) -> bool:
-        """Leave the records unjudged, and say so, if they lack a schema or players are split."""
+        """False, with records left unjudged, if a schema is missing or players are split."""
         new = assignment.tracker.unpublished(records.partition, records.offset)
         for again, chosen in ((True, ~new), (False, new)):
             if chosen.any():

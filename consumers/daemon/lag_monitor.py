@@ -33,14 +33,14 @@ class LagMonitor:
         self._thread.start()
 
     def follow(self, offsets: Offsets) -> None:
-        """Report the lag behind these."""
+        """From now on, measure the lag from these offsets."""
         with self._lock:
             self._offsets, status = offsets, self._health.status
             known = {p: self._known[p] for p in offsets if p in self._known}
             status.lag = {p: max(0, each.end - offsets[p]) for p, each in known.items()}
             status.uncommitted = sum(each.end - each.stable for each in known.values())
 
-    def look_now(self) -> Topic:
+    def refresh(self) -> Topic:
         """The topic as it is this moment or, in an outage, as it was last seen."""
         if not self._health.has(Trouble.UNREACHABLE):
             with self._health.guard(Trouble.UNREACHABLE):
@@ -48,7 +48,7 @@ class LagMonitor:
         return self.topic
 
     def measure(self, topic: Topic, partitions: list[int]) -> dict[int, Bounds]:
-        """What those of the partitions whose leaders answer hold this moment."""
+        """The bounds of these partitions now, leaving out those whose leaders do not answer."""
         bounds = bounds_of(self._admin, topic, partitions)
         with self._lock:
             others = {p: each for p, each in self.bounds.items() if p not in partitions}
@@ -67,7 +67,7 @@ class LagMonitor:
                 self.outages += self._health.has(Trouble.UNREACHABLE)
             if not self._health.has(Trouble.UNREACHABLE):
                 with self._health.guard(Trouble.LEADERLESS):
-                    self._survey(list(self._offsets))
+                    self._check_partitions(list(self._offsets))
             self._closed.wait(1)
 
     def _describe(self) -> None:
@@ -82,7 +82,7 @@ class LagMonitor:
                 return  # This broker has yet to hear of added partitions.
             self.topic = topic
 
-    def _survey(self, partitions: list[int]) -> None:
+    def _check_partitions(self, partitions: list[int]) -> None:
         if not partitions:
             return
         bounds, now = self.measure(self.topic, partitions), time.monotonic()

@@ -20,7 +20,7 @@ _THREE_DAYS = {"retention.ms": "259200000", "segment.ms": "43200000"}
 
 
 class LinkTopic:
-    """A task. A record's key is the field, and its value an array of hashes and times."""
+    """A `Task`. A record's key is the field, and its value an array of hashes and times."""
 
     def __init__(
         self, settings: KafkaSettings, side_topics: SideTopics, partitions: Callable[[], list[int]]

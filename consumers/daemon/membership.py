@@ -1,4 +1,4 @@
-"""A place in the group that outlasts being fenced by mistake."""
+"""Membership of the consumer group, which is renewed if the worker is fenced by mistake."""
 
 import time
 from collections.abc import Callable, Collection, Iterator

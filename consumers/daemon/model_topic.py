@@ -1,4 +1,4 @@
-"""The topic over which a group's workers talk. Each hears only what is said while it runs."""
+"""The topic on which workers exchange models. Each reads only what is published while it runs."""
 
 import logging
 import secrets
@@ -17,14 +17,14 @@ from .side_topics import SideTopic, SideTopics
 log = logging.getLogger(__name__)
 
 PROTOCOL = 2
-"""Raise it when a note or the model in it changes shape. It is part of each record's key, and
+"""Raise it when a message or the model in it changes shape. It is part of each record's key, and
 a worker reads no record with another key, so two releases in one group never mix their models."""
 # Kafka deletes only closed segments, and by default closes one after a week.
 _AN_HOUR = {"retention.ms": "3600000", "segment.ms": "600000"}
 
 
 class ModelTopic:
-    """Old notes are never read, so none can undo a revert or outlive a fresh start."""
+    """Old messages are never read, so none can undo a revert or outlive a fresh start."""
 
     def __init__(self, settings: Settings, side_topics: SideTopics) -> None:
         topic = SideTopic(settings.kafka.model_topic, 1, _AN_HOUR)
@@ -33,24 +33,24 @@ class ModelTopic:
         self._key = f"{settings.kafka.topic} {PROTOCOL}".encode()
         self._signature = {"sender": secrets.token_hex(8), "features": features_of(settings)}
 
-    def say(self, note: State) -> None:
-        self._publisher.publish([(self._key, zlib.compress(dumps(note | self._signature), 1))])
+    def publish(self, message: State) -> None:
+        self._publisher.publish([(self._key, zlib.compress(dumps(message | self._signature), 1))])
 
-    def listen(self, *, to_end: bool) -> list[State]:
-        """What the others have said since the last call."""
+    def poll(self, *, to_end: bool) -> list[State]:
+        """What the other workers have published since the last call."""
         batches = self._subscription.read(to_end=to_end)
-        return [note for records in batches for note in self._notes(records)]
+        return [message for records in batches for message in self._messages(records)]
 
-    def _notes(self, records: Records) -> Iterable[State]:
+    def _messages(self, records: Records) -> Iterable[State]:
         for key, value in zip(records.keys, records.values, strict=True):
             if key != self._key:
                 continue  # It is of another release, or of a namesake group on another topic.
             try:
-                note = loads(zlib.decompress(value or b""))
+                message = loads(zlib.decompress(value or b""))
             except (zlib.error, StreamGMMError) as error:
-                log.error("cannot read a note on the model topic", extra={"cause": str(error)})
+                log.error("cannot read a message on the model topic", extra={"cause": str(error)})
                 continue
-            if note["features"] != self._signature["features"]:
+            if message["features"] != self._signature["features"]:
                 log.error("another worker models other features; its model is not shared")
-            elif note["sender"] != self._signature["sender"]:
-                yield note
+            elif message["sender"] != self._signature["sender"]:
+                yield message

@@ -3,7 +3,7 @@
 import json
 import logging
 import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -33,7 +33,7 @@ class PartitionOffsets:
     last: int = -1
     """The offset of the last record read."""
     checksum: int = 0
-    """That record's, by which a topic made anew is known even after it has grown."""
+    """The last record's checksum. It shows a topic made anew, even one that has grown since."""
     counted: int = 0
     """No record from here on became an event, so none would count twice if it were read again."""
     followed: dict[str, Offsets] = field(default_factory=dict)
@@ -149,7 +149,7 @@ class OffsetTracker:
             each.offset = max(each.offset, position)
 
     def followed(self, topic: str) -> Offsets:
-        """From where on a side topic may hold something that some of these players lack."""
+        """Where to read a side topic from: the earliest place that any partition has saved."""
         saved = [each.followed.get(topic, {}) for each in self._partitions.values()]
         return {p: min(each.get(p, 0) for each in saved) for p in saved[0]}
 
@@ -166,12 +166,15 @@ class OffsetTracker:
             and each.is_of(topic_id) is not False
         }
 
-    def reconcile(self, topic_id: str, bounds: Mapping[int, Bounds], last_read: Records) -> int:
+    def reconcile(
+        self, topic_id: str, bounds: Mapping[int, Bounds], last_read: Iterable[Records]
+    ) -> int:
         """Check these partitions against what the topic holds now. Give the number of gaps."""
         altered = {
             partition
-            for index, partition in enumerate(last_read.partition.tolist())
-            if _checksum(last_read, index) != self._partitions[partition].checksum
+            for records in last_read
+            for index, partition in enumerate(records.partition.tolist())
+            if _checksum(records, index) != self._partitions[partition].checksum
         }
         causes = {
             p: cause

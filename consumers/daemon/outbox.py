@@ -56,7 +56,8 @@ class Outbox:
             with self._health.guard(Trouble.PUBLISHING):
                 failures = self._send(messages)
                 messages = [message for message, _ in failures]
-                for message, error in failures:
+                if failures:
+                    message, error = failures[0]
                     create_if_missing(self._admin, message.topic)
                     raise BrokerError(f"to {message.topic}: {error}")
                 return
@@ -82,7 +83,7 @@ class Outbox:
         return failures
 
     def _wait(self) -> None:
-        """Sending again would only add duplicates to the load of brokers that are slow."""
+        """Stay alive while the brokers are slow. Sending again would only add duplicates."""
         self._health.beat()
         if time.monotonic() < self._look_at:
             return
@@ -99,7 +100,7 @@ class Outbox:
 
 
 def _halved(letter: Message) -> Message:
-    """Its headers still say where the whole record is."""
+    """A dead letter cut to half its size. Its headers still say where the whole record is."""
     topic, key, value, headers = letter
     longest = max(len(key or b""), len(value or b"")) // 2
     headers = headers if _TRUNCATED in headers else [*headers, _TRUNCATED]

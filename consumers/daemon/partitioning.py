@@ -25,14 +25,15 @@ class PartitioningCheck:
     def __init__(self, partitions: int | None) -> None:
         self.partitions = partitions
         """How many the topic had when last seen."""
-        self._homes: dict[int, tuple[int, int]] = {}
+        self._last_seen: dict[int, tuple[int, int]] = {}
+        """For recent players, the partition and the key's hash of their last event."""
         self._checked = self._misplaced = 0.0
         self._sampled_share = 1.0
         self._moving_until = 0.0
 
     @property
     def by_player(self) -> bool | None:
-        """None while the evidence is thin, or lies between the two answers."""
+        """Whether players keep to one partition. None while the evidence is too little to tell."""
         if self._misplaced > _TOO_MANY * self._checked or time.monotonic() < self._moving_until:
             return False
         if self._checked >= _WINDOW / 2 and self._misplaced <= _FEW_ENOUGH * self._checked:
@@ -40,13 +41,13 @@ class PartitioningCheck:
         return None
 
     def count_partitions(self, partitions: int) -> None:
-        """Adding any moves most players, each at their next event."""
+        """Added partitions move most players to another, each at their next event."""
         if self.partitions not in (None, partitions):
             self._moving_until = time.monotonic() + _PRODUCERS_NOTICE_SECONDS
         self.partitions = partitions
 
     def count_partition_changes(self, partition_changes: int) -> None:
-        """The engine sees players move even when they were last here months ago."""
+        """Add the moves that the engine saw. It remembers players for far longer than we do."""
         self._misplaced += partition_changes * self._sampled_share
 
     def observe(self, records: Records, events: EventBatch) -> None:
@@ -59,30 +60,30 @@ class PartitioningCheck:
         for player, partition, offset in zip(*(c[head].tolist() for c in columns), strict=True):
             if player and (partition, offset) in keys:
                 key = keys[partition, offset]
-                home, before = (partition, hash(key)), self._homes.pop(player, None)
-                self._homes[player] = home
+                place, before = (partition, hash(key)), self._last_seen.pop(player, None)
+                self._last_seen[player] = place
                 if before or not key:
                     self._checked += 1
-                    self._misplaced += not key or before != home
+                    self._misplaced += not key or before != place
         if self._checked > _WINDOW:
             self._checked, self._misplaced = self._checked / 2, self._misplaced / 2
-        if len(self._homes) > _PLAYERS:
-            self._homes = dict(islice(self._homes.items(), _PLAYERS // 2, None))
+        if len(self._last_seen) > _PLAYERS:
+            self._last_seen = dict(islice(self._last_seen.items(), _PLAYERS // 2, None))
 
     def sample(self) -> list[tuple[int, int]]:
         """The latest players and their partitions, for other workers to `compare`."""
-        latest = islice(reversed(self._homes.items()), _SAMPLE)
+        latest = islice(reversed(self._last_seen.items()), _SAMPLE)
         return [(player, partition) for player, (partition, _) in latest]
 
     def compare(self, sample: Sequence[Sequence[int]]) -> None:
-        """Only this reveals producers that send one key to different workers' partitions."""
-        shared = sum(self._homes.get(player, (at,))[0] != at for player, at in sample)
+        """Look for another worker's players here: producers may disagree on a key's partition."""
+        shared = sum(self._last_seen.get(player, (at,))[0] != at for player, at in sample)
         if shared > _TOO_MANY * len(sample):
             self._checked = self._misplaced = shared
 
-    def defer(self, by_player: bool) -> None:
+    def accept(self, by_player: bool) -> None:
         """Start afresh from another worker's finding."""
         if by_player:
             self._moving_until = 0
-        self._homes.clear()
+        self._last_seen.clear()
         self._checked = self._misplaced = 0

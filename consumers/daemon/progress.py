@@ -18,18 +18,18 @@ class Progress:
         self._status, self._needed = status, warmup_events
         self.tally = Tally()
         self._held: int | None = -1
-        """As last logged; None once there is a model."""
+        """How many events the warm-up held when last logged. None once there is a model."""
         self._logged, self._read = 0.0, 0
         self._waited = time.monotonic()
 
-    def wait(self, waiting: bool) -> None:
+    def log_joining(self, waiting: bool) -> None:
         if not waiting:
             self._waited = time.monotonic()
         elif time.monotonic() - self._waited >= _JOINING_SECONDS:
             self._waited = time.monotonic()
             log.info("waiting for the group, which may be waiting for a dead worker to time out")
 
-    def tell(self, assignment: Assignment) -> None:
+    def log_reading(self, assignment: Assignment) -> None:
         engine, silence = assignment.engine, time.monotonic() - self._logged
         if silence < (_RUNNING_SECONDS if self._held is None else _WARMING_SECONDS):
             return

@@ -67,15 +67,15 @@ class Worker:
         ]
         self._intake = Intake(settings, kafka, self._lag_monitor, self._model_sync, sinks, health)
         self._tasks: list[Task] = [
-            self._model_sync.tend,
+            self._model_sync.lead,
             FeedbackTopic(settings.kafka, side_topics),
             LinkTopic(settings.kafka, side_topics, lambda: self._lag_monitor.topic.partitions),
             self._intake.release,
             self._checkpoint,
-            self._progress.tell,
+            self._progress.log_reading,
         ]
-        self._held: list[int] | None = None
-        """What the group assigned; None during a rebalance."""
+        self._assigned: list[int] | None = None
+        """The partitions that the group gave this worker. None during a rebalance."""
         self._assignment: Assignment | None = None
         self._reset_is_unsaved = False
 
@@ -95,20 +95,20 @@ class Worker:
         self._lag_monitor.close()
 
     def _tick(self) -> None:
-        """What is done in every state."""
+        """The work that every state needs: committing, the model topic, and the group."""
         self._monitor.beat()
         # Nothing is judged between this commit and a rebalance, so none repeats an alert.
         self._commit()
-        self._confer()
+        self._sync_with_others()
         with self._health.guard(Trouble.MEMBERSHIP):
-            self._held = self._kafka.member.poll(self._revoke)
-        self._progress.wait(self._held is None)
+            self._assigned = self._kafka.member.poll(self._revoke)
+        self._progress.log_joining(self._assigned is None)
         self._status.damaged_snapshots = self._store.damaged
         self._status.unkeyed = not self._model_sync.may_split
 
     def _step(self) -> None:
         match self._status.state, self._assignment:
-            case WorkerState.JOINING, _ if self._held is not None:
+            case WorkerState.JOINING, _ if self._assigned is not None:
                 self._joined()
             case WorkerState.RESUMING, _:
                 self._resume()
@@ -116,20 +116,20 @@ class Worker:
                 self._read(assignment)
             case WorkerState.READING, _:
                 self._hand_over()
-            case WorkerState.STANDING_BY, _ if self._wanted():
+            case WorkerState.STANDING_BY, _ if self._to_read():
                 self._health.enter(WorkerState.JOINING)
             case _:
                 self._health.pause()
 
     def _joined(self) -> None:
-        self._lag_monitor.look_now()
-        self._confer(to_end=True)
-        if self._wanted() != self._held:
+        self._lag_monitor.refresh()
+        self._sync_with_others(to_end=True)
+        if self._to_read() != self._assigned:
             log.error(
                 "players do not keep to one partition, so one worker reads them all",
                 extra={"remedy": "key records by player; after adding partitions, just wait"},
             )
-        if self._wanted():
+        if self._to_read():
             self._health.enter(WorkerState.RESUMING)
         else:
             self._health.forget(Trouble.RESUMING)
@@ -137,12 +137,12 @@ class Worker:
             log.info("standing by, with no partitions to read")
 
     def _resume(self) -> None:
-        if not (wanted := self._wanted()):
+        if not (partitions := self._to_read()):
             self._health.enter(WorkerState.JOINING)
             return
         with self._health.guard(Trouble.RESUMING):
             self._assignment, self._reset_is_unsaved = take_over(
-                self._settings, self._store, self._kafka, self._lag_monitor.topic, wanted
+                self._settings, self._store, self._kafka, self._lag_monitor.topic, partitions
             )
         if not self._assignment:
             self._health.pause()
@@ -160,15 +160,15 @@ class Worker:
             task(assignment)
         until = time.monotonic() + _TICK_SECONDS
         while time.monotonic() < until:
-            going = False
+            is_reading = False
             with self._health.guard(Trouble.READING):
-                going = self._intake.read(assignment)
+                is_reading = self._intake.read(assignment)
             self._lag_monitor.follow(assignment.offsets)
-            if not going:
+            if not is_reading:
                 self._health.pause()
 
     def _revoke(self) -> None:
-        self._held = None
+        self._assigned = None
         self._hand_over()
 
     def _hand_over(self) -> None:
@@ -180,7 +180,7 @@ class Worker:
         self._intake.stop()
         self._lag_monitor.follow({})
         self._monitor.show(None)
-        if self._is_sound(assignment):
+        if self._may_save(assignment):
             self._checkpointer.hand_over(lambda: assignment.snapshot(self._model_sync.keyed_for))
         self._model_sync.hand_over(assignment)
         self._side_topics.flush()
@@ -194,31 +194,32 @@ class Worker:
                 self._committer.commit(self._assignment.committable())
 
     def _checkpoint(self, assignment: Assignment) -> None:
-        if self._checkpointer.tend(assignment) and self._is_sound(assignment):
+        if self._checkpointer.poll(assignment) and self._may_save(assignment):
             self._checkpointer.save(assignment.snapshot(self._model_sync.keyed_for))
 
-    def _confer(self, *, to_end: bool = False) -> None:
+    def _sync_with_others(self, *, to_end: bool = False) -> None:
         topic = self._lag_monitor.topic
         if not self._assignment or self._assignment.topic_id == topic.id:
             self._model_sync.partitioning.count_partitions(len(topic.partitions))
-        self._model_sync.listen(self._assignment, to_end=to_end)
-        self._model_sync.review_keys()
-        is_alone = self._held in (None, topic.partitions)
+        self._model_sync.receive(self._assignment, to_end=to_end)
+        self._model_sync.share_key_finding()
+        is_alone = self._assigned in (None, topic.partitions)
         unusable = self._status.unusable_topics.get(self._settings.kafka.model_topic, False)
         self._health.note(Trouble.SHARING, unusable and not is_alone)
 
-    def _wanted(self) -> list[int]:
-        if self._model_sync.may_split or not self._held:
-            return self._held or []
-        return self._lag_monitor.topic.partitions if 0 in self._held else []
+    def _to_read(self) -> list[int]:
+        """The assigned partitions or, of a topic that is not keyed by player, all or none."""
+        if self._model_sync.may_split or not self._assigned:
+            return self._assigned or []
+        return self._lag_monitor.topic.partitions if 0 in self._assigned else []
 
     def _is_current(self, assignment: Assignment) -> bool:
         is_same_topic = assignment.topic_id == self._lag_monitor.topic.id
-        return is_same_topic and assignment.partitions == self._wanted()
+        return is_same_topic and assignment.partitions == self._to_read()
 
-    def _is_sound(self, assignment: Assignment) -> bool:
-        """State that may hold parts of players is not saved: the records are read again."""
-        topic = self._lag_monitor.look_now()
+    def _may_save(self, assignment: Assignment) -> bool:
+        """State that may lack some events of its players is not saved, and is rebuilt instead."""
+        topic = self._lag_monitor.refresh()
         if topic.id == assignment.topic_id:
             self._model_sync.partitioning.count_partitions(len(topic.partitions))
         return not self._model_sync.splits_players(assignment)

@@ -22,6 +22,7 @@ BATCH_BYTES = 8 << 20
 FETCH_WAIT_SECONDS = 0.1
 """How long a fetch for idle partitions may hold up the next, which may be for a busy one."""
 WAITING_SECONDS = 0.25
+"""How often a producer calls back while it waits for acknowledgements."""
 SIGNATURE = "stream-gmm"
 """The metadata of a worker's commits. A commit without it is an operator's reset.
 
@@ -102,7 +103,7 @@ OLDEST, NEWEST = -2, -1
 
 
 def complete(found: Offsets, partitions: Collection[int], at: int) -> Offsets:
-    """A library may leave out an offset that it could not get, or make one up, with no error."""
+    """Refuse a partial answer: a library may omit an offset, or make one up, with no error."""
     lowest = -1 if at >= 0 else 0
     if missing := [each for each in partitions if found.get(each, lowest - 1) < lowest]:
         raise BrokerError(f"no broker gave the offsets of partitions {missing}")
@@ -149,7 +150,7 @@ class Reader(Protocol):
         """Whatever has arrived, as soon as there is any, up to about `budget` bytes."""
 
     def positions(self) -> Offsets:
-        """Where known. They pass transaction markers, which take offsets but are no records."""
+        """The next offset of each partition, where known. It moves past transaction markers too."""
 
     def close(self) -> None: ...
 
@@ -164,7 +165,7 @@ class Member(Protocol):
         """
 
     def committed(self, partitions: Collection[int]) -> dict[int, Commit]:
-        """For those that have a committed offset."""
+        """Partitions with no committed offset are left out."""
 
     def commit(self, offsets: Offsets) -> None:
         """With `SIGNATURE` as their metadata."""

@@ -7,10 +7,8 @@ from contextlib import contextmanager
 from stream_gmm.decoding import Records
 
 from .client import BATCH_BYTES, METADATA_SECONDS, Admin, BrokerError, Offsets, OutOfRange, Reader
-from .reading import NO_RECORDS
+from .reading import NO_RECORDS, Stall
 from .topics import bounds_of, existing
-
-_PATIENCE_SECONDS = 10
 
 
 class Follower:
@@ -47,13 +45,11 @@ class Follower:
         ends: Offsets = {}
         with self._reseeking():
             ends = self._look()
-        heard = time.monotonic()
+        stall = Stall(self._topic)
         while any(self.offsets.get(partition, end) < end for partition, end in ends.items()):
             if len(records := self.poll(0.2)):
                 yield records
-                heard = time.monotonic()
-            elif time.monotonic() - heard > _PATIENCE_SECONDS:
-                raise BrokerError(f"the brokers send nothing of the topic {self._topic!r}")
+            stall.check(len(records) > 0)
 
     def _look(self) -> Offsets:
         """Bring the reader in line with the topic, and give the ends of its partitions."""

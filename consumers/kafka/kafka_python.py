@@ -20,6 +20,8 @@ from .reading import records_of, with_schema_ids, within_budget
 
 _REQUEST_MS = client.REQUEST_SECONDS * 1000
 _JOIN_MS = 5000
+_FIRST_STEP = 16
+"""The next fetch omits a partition with records still to be taken, so take a trickle at once."""
 
 
 class _WakeUp(Exception):
@@ -98,7 +100,7 @@ class Reader:
 
     def poll(self, seconds: float, budget: int = client.BATCH_BYTES) -> Records:
         with translated():
-            records = within_budget(self._take, _size, seconds, budget)
+            records = within_budget(self._take, _size, seconds, budget, _FIRST_STEP)
         fields = ("value", "key", "timestamp", "partition", "offset")
         found = records_of(*(map(attrgetter(field), records) for field in fields))
         headers = map(attrgetter("headers"), records)

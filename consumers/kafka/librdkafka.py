@@ -107,7 +107,8 @@ class Reader:
 
     def poll(self, seconds: float, budget: int = client.BATCH_BYTES) -> Records:
         with translated():
-            messages = within_budget(self._consumer.consume, _size, seconds, budget)
+            # A call for more than one record would wait out its time for the last of them.
+            messages = within_budget(self._consumer.consume, _size, seconds, budget, count=1)
         kind: Any = confluent.Message
         if events := list(filter(kind.error, messages)):
             messages = list(filterfalse(kind.error, messages))

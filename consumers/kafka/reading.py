@@ -1,9 +1,8 @@
 """Batches of records: making them, cutting them, and reading a stretch of a topic."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,9 +15,8 @@ from .client import BrokerError, Offsets, Reader
 RECORD_OVERHEAD_BYTES = 200
 """What Python's objects add to a record's own bytes."""
 _SCHEMA_HEADER = "__value_schema_id"
-_PATIENCE_SECONDS = 10
 _LONGEST_STEP = 128
-"""So many records of Kafka's default greatest size may be held at once, should they come."""
+"""The most records to ask for at once. Each may turn out to be a megabyte."""
 
 _Record = TypeVar("_Record")
 
@@ -36,7 +34,7 @@ NO_RECORDS = records_of((), (), (), (), ())
 def with_schema_ids(
     records: Records, headers: Iterable[Iterable[tuple[str, Any]] | None]
 ) -> Records:
-    """A header has the form that an id has in front of a value, so two framings become one."""
+    """Put each schema id that is in a header in front of its value, where others have theirs."""
     if not any(headers := list(headers)):
         return records
     values = list(records.values)
@@ -59,25 +57,18 @@ def select(records: Records, chosen: Bools) -> Records:
     return records if chosen.all() else take(records, np.flatnonzero(chosen))
 
 
-def joined(parts: Sequence[Records]) -> Records:
-    def column(cells: Sequence[Any]) -> Any:
-        return np.concatenate(cells) if isinstance(cells[0], np.ndarray) else list(chain(*cells))
-
-    parts = [each for each in parts if len(each)] or [NO_RECORDS]
-    if len(parts) == 1:
-        return parts[0]
-    return Records(*map(column, zip(*(vars(each).values() for each in parts), strict=True)))
-
-
 def within_budget(
     fetch: Callable[[int, float], list[_Record]],
     size: Callable[[list[_Record]], int],
     seconds: float,
     budget: int,
+    count: int,
 ) -> list[_Record]:
-    """The libraries count records and not bytes, so ask for a few at a time and weigh them."""
+    """The libraries count records and not bytes, so ask for a few at a time and weigh them.
+
+    Only the first call to `fetch` may wait, and it asks for `count` records.
+    """
     records: list[_Record] = []
-    count = 1  # A call for more may wait out its time for the last of them.
     while count > 0:
         step = fetch(count, 0 if records else seconds)
         records += step
@@ -96,20 +87,30 @@ def last_of_each(partitions: Ints) -> dict[int, int]:
     return {partition: index for partition, index in enumerate(last.tolist()) if index >= 0}
 
 
-def read_span(reader: Reader, starts: Offsets, ends: Offsets) -> Iterator[Records]:
+class Stall:
+    """Fails a read that has had no records for too long."""
+
+    def __init__(self, topic: str, seconds: float = 10) -> None:
+        self._topic, self._seconds, self._since = topic, seconds, time.monotonic()
+
+    def check(self, has_records: bool) -> None:
+        if has_records:
+            self._since = time.monotonic()
+        elif time.monotonic() - self._since > self._seconds:
+            raise BrokerError(f"no records of {self._topic!r} came for {self._seconds} seconds")
+
+
+def read_span(reader: Reader, topic: str, starts: Offsets, ends: Offsets) -> Iterator[Records]:
     """The records from `starts` up to `ends`, which the topic must have reached already."""
     waiting = {partition: start for partition, start in starts.items() if start < ends[partition]}
     if not waiting:
         return
     reader.seek(waiting)
     limits = np.array([ends.get(partition, 0) for partition in range(max(waiting) + 1)])
-    heard = time.monotonic()
+    stall = Stall(topic)
     while waiting:
         records = reader.poll(0.2)
         yield select(records, records.offset < limits[records.partition])
-        if records.values:
-            heard = time.monotonic()
-        elif time.monotonic() - heard > _PATIENCE_SECONDS:
-            raise BrokerError(f"the brokers sent nothing for {_PATIENCE_SECONDS} seconds")
+        stall.check(len(records) > 0)
         positions = waiting | reader.positions()
         waiting = {p: positions[p] for p in waiting if positions[p] < ends[p]}

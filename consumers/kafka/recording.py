@@ -1,15 +1,14 @@
 """A span of time from a topic, in the order in which a worker reads a backlog."""
 
-import time
 from collections.abc import Iterator
 
 import numpy as np
 
 from stream_gmm.decoding import Records
 
-from .client import NEWEST, OLDEST, Admin, BrokerError, Reader
+from .client import NEWEST, OLDEST, Admin, Reader
 from .merging import MergingReader
-from .reading import select, take
+from .reading import Stall, select, take
 
 _PATIENCE_SECONDS = 30
 _PAST_THE_SPAN = 2000
@@ -30,7 +29,7 @@ def recording(
     limits = np.array([ends[partition] for partition in partitions])
     merged = MergingReader(reader)
     merged.seek({p: start for p, start in starts.items() if 0 <= start < ends[p]})
-    past, heard = np.zeros(len(partitions), np.int64), time.monotonic()
+    past, stall = np.zeros(len(partitions), np.int64), Stall(topic, _PATIENCE_SECONDS)
     while count != 0 and (
         unread := [
             partition
@@ -40,10 +39,6 @@ def recording(
     ):
         records = merged.poll(0.2, ends)
         wanted = np.isin(records.partition, unread) & (records.offset < limits[records.partition])
-        if wanted.any():
-            heard = time.monotonic()
-        elif time.monotonic() - heard > _PATIENCE_SECONDS:
-            raise BrokerError(f"the brokers send nothing of partitions {unread}")
         early = records.timestamps <= span.stop - 1
         past += np.bincount(records.partition, minlength=len(past))
         past[records.partition[wanted & early]] = 0
@@ -53,3 +48,4 @@ def recording(
             count -= len(chosen)
         if len(chosen):
             yield chosen
+        stall.check(bool(wanted.any()))

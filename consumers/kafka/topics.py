@@ -44,7 +44,7 @@ def existing(admin: Admin, name: str) -> Topic:
 
 
 def bounds_of(admin: Admin, topic: Topic, partitions: Collection[int]) -> dict[int, Bounds]:
-    """Those of the partitions whose leaders answer. One that does not costs only its own."""
+    """Partitions whose leaders do not answer are left out, and do not hold up the others."""
 
     def ask(some: list[int]) -> dict[int, Bounds]:
         oldest, stable = (admin.offsets(topic.name, some, at) for at in (OLDEST, NEWEST))
@@ -93,5 +93,6 @@ def produce(
         create_if_missing(admin, settings.topic, partitions)
     with closing(client.Producer(settings)) as producer:
         for batch in batches:
-            for _, error in producer.deliver([Message(settings.topic, *each) for each in batch]):
+            if failures := producer.deliver([Message(settings.topic, *each) for each in batch]):
+                _, error = failures[0]
                 raise BrokerError(f"cannot write to the topic {settings.topic!r}: {error}")

@@ -12,6 +12,7 @@ from itertools import chain
 from pathlib import Path
 
 from stream_gmm.errors import SettingsError
+from stream_gmm.events.durations import DAY, HOUR, MINUTE
 from stream_gmm.settings import Settings
 
 from ...kafka import client_for
@@ -23,7 +24,7 @@ from ...schemas.recorded import SchemaKeeper
 
 log = logging.getLogger(__name__)
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_SECONDS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY}
 _NO_TIMESTAMP, _NEVER = -1, 2**63
 _ALL_TIME = range(_NO_TIMESTAMP, _NEVER)
 

@@ -18,12 +18,12 @@ class Worker:
         self.sync = ModelSync(self, PartitioningCheck(2), Settings())
         self.sync.take_over(self.assignment)
 
-    def say(self, note):
-        self.other.inbox.append(note)
+    def publish(self, message):
+        self.other.inbox.append(message)
 
-    def listen(self, to_end):
-        notes, self.inbox = self.inbox, []
-        return notes
+    def poll(self, to_end):
+        messages, self.inbox = self.inbox, []
+        return messages
 
 
 @pytest.fixture
@@ -37,9 +37,9 @@ def workers(monkeypatch):
 def play_a_round(leader, follower, events):
     leader.assignment.events += events[0]
     follower.assignment.events += events[1]
-    leader.sync.tend(leader.assignment)
+    leader.sync.lead(leader.assignment)
     for each in (follower, leader):
-        each.sync.listen(each.assignment)
+        each.sync.receive(each.assignment)
 
 
 def test_the_leader_blends_in_only_copies_of_its_own_model(workers):

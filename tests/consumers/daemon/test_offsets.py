@@ -1,7 +1,6 @@
 import pytest
 
 from stream_gmm.consumers.daemon.offsets import OffsetTracker, PartitionOffsets
-from stream_gmm.consumers.kafka.reading import NO_RECORDS
 from stream_gmm.consumers.kafka.topics import Bounds
 
 
@@ -34,5 +33,5 @@ def test_a_commit_neither_passes_an_unjudged_event_nor_goes_back_during_a_catch_
         {0: PartitionOffsets(30, 5), 1: PartitionOffsets(30, 40), 2: PartitionOffsets(30, 5)}
     )
     assert tracker.committable({}) == {}, "no leader has confirmed them"
-    tracker.reconcile("a", dict.fromkeys(range(3), Bounds(0, 50, 50)), NO_RECORDS)
+    tracker.reconcile("a", dict.fromkeys(range(3), Bounds(0, 50, 50)), [])
     assert tracker.committable({0: 12, 1: 12}) == {0: 12, 1: 40, 2: 30}

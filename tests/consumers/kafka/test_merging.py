@@ -1,9 +1,11 @@
+from itertools import chain
+
 import numpy as np
 import pytest
 
 from stream_gmm.consumers.kafka import merging
 from stream_gmm.consumers.kafka.merging import MergingReader
-from stream_gmm.consumers.kafka.reading import NO_RECORDS, joined, records_of
+from stream_gmm.consumers.kafka.reading import NO_RECORDS, records_of
 
 
 class Backlog:
@@ -43,7 +45,8 @@ def read(backlog, merged=None):
     ):
         batches.append(merged.poll(0, backlog.ends))
         most = max(most, sum(backlog.positions().values()) - sum(merged.positions().values()))
-    return joined(batches), most
+    columns = zip(*(vars(batch).values() for batch in batches), strict=True)
+    return records_of(*map(chain.from_iterable, columns)), most
 
 
 def opened(backlog):
@@ -97,3 +100,20 @@ def test_a_partition_that_sends_nothing_holds_the_others_up_only_briefly(monkeyp
     assert len(read(backlog, merged)[0]) == 100
     backlog.mute.clear()
     assert len(read(backlog, merged)[0]) == 100
+
+
+def test_a_backlog_that_comes_in_small_fetches_is_gathered_and_live_records_are_not(monkeypatch):
+    waits = []
+    monkeypatch.setattr(merging.time, "sleep", waits.append)
+    for size, gathers in ((1000, False), (10_000, True)):
+        backlog = Backlog(rising(0, [size]))
+        merged = opened(backlog)
+        for _ in range(3):
+            merged.poll(1, backlog.ends)
+        assert bool(waits) == gathers
+
+
+def test_a_batch_that_is_cut_for_its_size_keeps_the_order(monkeypatch):
+    monkeypatch.setattr(merging, "BATCH_BYTES", 20_000)
+    times = rising(0, [2000, 500, 1000])
+    assert read(Backlog(times))[0].timestamps.tolist() == sorted(np.concatenate(times))
