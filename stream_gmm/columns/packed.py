@@ -68,7 +68,8 @@ def is_text(dtype: np.dtype[Any]) -> bool:
 
 def _compressed(rows: Rows) -> bytes:
     planes = _planes(rows)
-    stream, pieces = zstandard.ZstdCompressor(level=1).compressobj(planes.size), []
+    stream = zstandard.ZstdCompressor(level=1).compressobj(planes.size)
+    pieces: list[bytes] = []
     # A long plane is compressed on its own, so that it gets a code for its own bytes.
     for part in planes if len(rows) == BLOCK_ROWS else [planes]:
         pieces += stream.compress(part.data), stream.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK)
