@@ -40,8 +40,8 @@ class LearningPolicy:
             self._widespread_since = now
         if abs(now - self._widespread_since) > LASTING:
             trust[:], self._attackers[:] = 1, 0
-        trust = np.maximum(trust, min(1, (FEW_PLAYERS / max(players, 1)) ** 2))
         weights = trust * np.minimum(1, max(BUSIEST_SHARE * len(lessons), 5) / events)
+        weights = np.maximum(weights, min(1, (FEW_PLAYERS / max(players, 1)) ** 2))
         return np.asarray((weights / np.average(weights, weights=events))[accounts])
 
     def count_attackers(self, lessons: Rows, kept: Floats) -> None:

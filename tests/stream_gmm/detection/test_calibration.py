@@ -82,3 +82,12 @@ def test_the_end_of_the_warm_up_raises_no_storm_among_first_seen_players(seed):
     rng = np.random.default_rng(seed)
     amounts = rng.choice([5, 100], 3000) * rng.lognormal(0, 0.1, 3000)
     assert Judged(make_events(amount=amounts)).flagged.sum() < 10
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_few_players_of_whom_one_is_far_the_busiest_are_flagged_at_the_alert_rate(seed):
+    rng = np.random.default_rng(seed)
+    player = rng.integers(16, size=30_000) * (rng.random(30_000) < 0.3)
+    table = traffic(30_000, days=0.6, player=[f"p{number}" for number in player], country="de")
+    table["amount"] = rng.lognormal(2, np.where(player, 0.4, 0.6))
+    assert Judged(table).flagged.mean() < 0.002
