@@ -110,17 +110,19 @@ def entries(
     return map(entry, *texts, usual.tolist(), *(column[places].tolist() for column in columns))
 
 
-def flags(verdicts: Verdicts, places: Ints, readings: Rows) -> Iterator[Flag]:
-    """Of the flagged events, which are at these places."""
-    events, chosen = verdicts.events, readings.take(places)
+def flags(verdicts: Verdicts, readings: Rows, first: int) -> Iterator[Flag]:
+    """Of the flagged events among the readings, which begin with the alert at `first`."""
+    events, flagged = verdicts.events, readings["flagged"]
+    places = readings["place"][flagged]
+    alerts = slice(first, first + len(places))
     values = (column.keys[places].tolist() for column in (events.counterparty, *events.links))
     return map(
         Flag,
         places.tolist(),
-        verdicts.alert_ids.tolist(),
+        verdicts.alert_ids[alerts].tolist(),
         verdicts.p_value[places].tolist(),
-        verdicts.features,
-        verdicts.shared.tolist(),
-        *(chosen[name].tolist() for name in ("item", "item_events", "moving")),
+        verdicts.features[alerts],
+        verdicts.shared[alerts].tolist(),
+        *(readings[name][flagged].tolist() for name in ("item", "item_events", "moving")),
         zip(*values, strict=True),
     )

@@ -38,11 +38,15 @@ class IncidentTracker:
 
     def observe(self, verdicts: Verdicts) -> Verdicts:
         """Give the verdicts with each alert's incident."""
-        readings, notes = self._monitor.observe(verdicts.events)
-        if notes is not None or len(verdicts.alert_ids):
-            incidents = self._group(verdicts, readings, notes)
-            alerts = _in_incidents(verdicts.alerts, incidents)
-            verdicts = replace(verdicts, alerts=alerts, incidents=incidents)
+        incidents: list[int] = []
+        for readings, notes in self._monitor.observe(verdicts.events, verdicts.flagged):
+            if len(readings := self._without_idle_gifts(readings)):
+                self._group(verdicts, readings, notes, incidents)
+        if incidents:
+            keys = np.array(incidents, np.uint64)
+            verdicts = replace(
+                verdicts, alerts=_in_incidents(verdicts.alerts, keys), incidents=keys
+            )
         self._cases.advance(now := self._monitor.now)
         if not self._reports.are_recent(now):
             self.adopt({})
@@ -63,31 +67,25 @@ class IncidentTracker:
         kinds = Counter(case.kind for case in cases)
         return IncidentCounts(cases.opened.copy(), cases.became_major.copy(), kinds)
 
-    def _group(self, verdicts: Verdicts, readings: Rows, noted: Rows | None) -> Keys:
-        """Take the noted and the flagged events in order, so that batches do not matter."""
+    def _without_idle_gifts(self, readings: Rows) -> Rows:
+        """A gift matters only if its player may have an open incident by then."""
+        players = readings["player"].tolist()
+        suspects = self._cases.known(players).union(compress(players, readings["flagged"].tolist()))
+        is_suspect = np.fromiter(map(suspects.__contains__, players), np.bool_, len(players))
+        return readings.compress(readings["is_needed"] | is_suspect)
+
+    def _group(self, verdicts: Verdicts, readings: Rows, noted: Rows, incidents: list[int]) -> None:
+        """Add each alert's incident. Events are taken in order, so that batches do not matter."""
         events, cases, grouping = verdicts.events, self._cases, self._grouping
         cases.drop_unread()
         notes_at: dict[int, list[Note]] = defaultdict(list)
-        places = flagged = verdicts.flagged.nonzero()[0]
-        gifts: Collection[int] = ()
-        if noted is not None:
-            for note in starmap(Note, noted.tolist()):
-                notes_at[note.event].append(note)
-            wanted = verdicts.flagged | readings["retreats"]
-            gifts = self._gifts_of_suspects(verdicts, readings)
-            wanted[[*notes_at, *gifts]] = True
-            places = wanted.nonzero()[0]
-        if not len(places):
-            return verdicts.incidents
-        flag_at = {flag.event: flag for flag in flags(verdicts, flagged, readings)}
-        chosen = readings.take(places)
-        incidents: list[int] = []
+        for note in starmap(Note, noted.tolist()):
+            notes_at[note.event].append(note)
+        flag_at = {flag.event: flag for flag in flags(verdicts, readings, len(incidents))}
         peaks: dict[int, tuple[Case, int]] = {}
-        for place, entry, now, flow in zip(
-            places.tolist(),
-            entries(events, places, chosen["usual"], self._currencies),
-            chosen["now"].tolist(),
-            chosen["flow"].tolist(),
+        for entry, place, now, flow, is_gift in zip(
+            entries(events, readings["place"], readings["usual"], self._currencies),
+            *(readings[name].tolist() for name in ("place", "now", "flow", "is_gift")),
             strict=True,
         ):
             cases.advance(now)
@@ -100,7 +98,7 @@ class IncidentTracker:
                 notes = self._price_alerts.amend(notes or [], flag, entry, usual, now, is_new)
             if notes:
                 moved, counted = self._movements.follow(notes, entry, events, flow)
-            if place in gifts:
+            if is_gift:
                 grouping.follow_gift(entry, events, place)
             if not flag:
                 continue
@@ -116,14 +114,6 @@ class IncidentTracker:
         for case, alert in peaks.values():
             if case.kind == "player":
                 case.reason = verdicts.main_reasons[alert].text
-        return np.array(incidents, np.uint64)
-
-    def _gifts_of_suspects(self, verdicts: Verdicts, readings: Rows) -> set[int]:
-        """The places of the gifts whose players may have an open incident by then."""
-        places, players = readings["is_gift"].nonzero()[0], verdicts.events.player.keys
-        givers = players[places].tolist()
-        suspects = self._cases.known(givers) | set(players[verdicts.flagged].tolist())
-        return set(compress(places.tolist(), map(suspects.__contains__, givers)))
 
     def forget(self, keys: Keys) -> None:
         """Drop these players' own incidents, and take them out of all others."""

@@ -56,12 +56,12 @@ def checked_times(events: EventBatch) -> Floats:
 def _all_checked(times: Floats, written: Floats) -> Floats:
     checked = np.empty(len(times))
     for i in range(len(times)):
-        checked[i] = _checked(times[i], written[i])
+        checked[i] = checked_time(times[i], written[i])
     return checked
 
 
 @compiled
-def _checked(time: float, written: float) -> float:
+def checked_time(time: float, written: float) -> float:
     """No event happens after its record is written. A day's grace allows for time zones."""
     return written if _EARLIEST_RECORD < written < time - DAY else time
 
@@ -211,7 +211,7 @@ def _follow(
     has just been, for the first one."""
     partitions, times, written, players = columns
     for i in range(start, stop):
-        time = dates[i] = _checked(times[i], written[i])
+        time = dates[i] = checked_time(times[i], written[i])
         place = _place_of(marks, partitions[i])
         if place == len(marks) or marks[place].partition != partitions[i]:
             return i

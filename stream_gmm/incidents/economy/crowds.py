@@ -15,7 +15,7 @@ def check_crowds(tables: Tables, readings: Rows, notes: Rows, noted: int) -> int
     """Add to the `noted` notes, and give their new number."""
     _, cusums, rhythms, _, _ = tables
     everything = rhythms[ALL_EVENTS]
-    for i, event in enumerate(readings):
+    for event in readings:
         if not (event.watched & event.arrives & (event.time > 0)):
             continue
         flow, item, present = event.flow_row, event.item_row, rhythm.hour_of(event.now)
@@ -26,7 +26,7 @@ def check_crowds(tables: Tables, readings: Rows, notes: Rows, noted: int) -> int
             is_busy = hours.visitors >= max(hours.expected * event.held, FEWEST_IN_A_CROWD / 3)
             if is_counted and (cusum.open or is_busy):
                 note = notes[noted]
-                note.event, note.series = i, series
+                note.event, note.series = event.place, series
                 noted += _crowd(hours, everything, event.held, cusum, event.now, note)
             if row == flow:
                 break

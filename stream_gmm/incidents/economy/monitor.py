@@ -1,39 +1,23 @@
 """The table of series, its bounds, and what workers tell each other of it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ...columns.arrays import Ints, Keys, Rows, State
-from ...columns.compiled import compiled
+from ...columns.arrays import Bools, Keys, Rows, State
 from ...columns.index import NOWHERE, KeyIndex
 from ...columns.keys import belong_to
 from ...detection.exemptions import Exemptions
 from ...events.batch import EventBatch
 from ...events.durations import HOUR
-from ...segments.watermarks import checked_times
 from ...settings import Settings
 from ..parameters import ALLOWANCE, MAX_SERIES
-from . import evidence
-from .crowds import check_crowds
+from . import evidence, tables
 from .distribution import DISTRIBUTION
-from .outliers import check_prices, check_repeats
-from .reading import read_series, read_visits
 from .rhythm import RHYTHM
-from .tables import (
-    ALL_EVENTS,
-    CROWD,
-    MARK,
-    MARKS,
-    NOTE,
-    PARTITIONS,
-    READING,
-    STREAM,
-    VISIT,
-    VISITS,
-    Tables,
-)
+from .scanning import scan
+from .tables import ALL_EVENTS, CROWD, PARTITIONS, Tables
 from .watermark import WATERMARK
 
 _PRUNED_EVERY = 1 << 16
@@ -41,6 +25,7 @@ _PRUNED_EVERY = 1 << 16
 _MOST_NOTES = 4
 """For one event: its amount, its repeats, and a crowd on its item and on its flow."""
 _MOST_REPORTED = 100
+_NOBODY = np.zeros(0, np.bool_)
 
 
 class Signal(NamedTuple):
@@ -58,19 +43,27 @@ class Signal(NamedTuple):
 class EconomyMonitor:
     def __init__(self, settings: Settings) -> None:
         self._muted, self._unlearned = Exemptions(settings, "alert"), Exemptions(settings, "learn")
-        self._has_players, self._timed = bool(settings.events.player), bool(settings.events.time)
+        self._has_exemptions = bool(self._muted or self._unlearned)
         self._index = KeyIndex(MAX_SERIES)
         self._index.add(np.zeros(1, np.uint64))
         self._tables = Tables(
             np.zeros((MAX_SERIES, 2), DISTRIBUTION),
             np.zeros((MAX_SERIES, CROWD + 1), evidence.CUSUM),
             np.zeros(MAX_SERIES, RHYTHM),
-            np.zeros(VISITS, VISIT),
-            np.zeros(MARKS, MARK),
+            np.zeros(tables.VISITS, tables.VISIT),
+            np.zeros(tables.MARKS, tables.MARK),
         )
-        self._stream = np.zeros(1, STREAM)
-        self._now, self._partitions = self._stream["now"], self._stream["partitions"][0]
-        self._events = 0
+        self._stream = stream = np.zeros(1, tables.STREAM)
+        stream["has_players"] = bool(settings.events.player)
+        stream["has_times"] = bool(settings.events.time)
+        self._now, self._partitions = stream["now"], stream["partitions"][0]
+        self._events = stream["events"]
+        self._state = self._tables, self._index.with_room_for(MAX_SERIES), stream
+        # Only the pages that are written take memory.
+        self._found = (
+            np.empty(_PRUNED_EVERY, tables.READING),
+            np.empty(_MOST_NOTES * _PRUNED_EVERY + 1, tables.NOTE),
+        )
 
     @property
     def now(self) -> float:
@@ -82,40 +75,33 @@ class EconomyMonitor:
         """It tells this worker from the others."""
         return int(self._partitions.argmax())
 
-    def observe(self, events: EventBatch) -> tuple[Rows, Rows | None]:
-        """Give each event's `READING`, and the `NOTE`s.
+    def observe(self, events: EventBatch, flagged: Bools) -> Iterator[tuple[Rows, Rows]]:
+        """Give the `READING` of each event that is needed or is a gift, and the `NOTE`s.
 
-        In place of those, None says that there is no note, no gift and no retreat of the watermark.
+        They come in parts, each of which is overwritten by the next.
         """
-        size, players = len(events.time), events.player.keys
-        readings, series = np.empty(size, READING), np.empty(2 * size, np.uint64)
-        if not self._has_players:
-            players = (self._events + np.arange(size)).astype(np.uint64) << np.uint64(24)
-        texts = events.type.keys, events.currency.keys, events.item.keys, events.counterparty.keys
-        gifts = read_series(
-            readings, series, *texts, events.amount, events.dollars, events.quantity
-        )
-        visits = players, events.time, checked_times(events), events.partition
-        spared = self._muted.spare(events), self._unlearned.spare(events)
-        retreats = read_visits(readings, self._stream, self._timed, *visits, *spared)
-        notes, noted, start = np.empty(_MOST_NOTES * size + 1, NOTE), 0, 0
+        what = (
+            events.type.keys, events.currency.keys, events.item.keys, events.counterparty.keys,
+            events.amount, events.dollars, events.quantity,
+        )  # fmt: skip
+        muted = unlearned = _NOBODY
+        if self._has_exemptions:
+            muted, unlearned = self._muted.spare(events), self._unlearned.spare(events)
+        who = (
+            events.player.keys, events.time, events.record_time, events.partition,
+            flagged, muted, unlearned,
+        )  # fmt: skip
+        start, size = 0, len(flagged)
         while start < size:
             # Stop wherever the table may be pruned, so that batches do not matter.
-            length = min(size - start, _PRUNED_EVERY - self._events % _PRUNED_EVERY)
-            keys = series if length == size else series[2 * start : 2 * (start + length)]
-            if len(rows := self._index.add(keys)) < len(keys):
-                rows = self._rows_when_full(keys, rows)
-            noted = _check(self._tables, readings, start, rows, notes, noted)
-            start, self._events = start + length, self._events + length
-            if self._events % _PRUNED_EVERY == 0 and len(self._index) == MAX_SERIES:
+            due = start + _PRUNED_EVERY - self._events.item() % _PRUNED_EVERY
+            stop = due if due < size else size
+            kept, noted = scan(self._state, what, who, start, stop, self._found)
+            if kept:
+                yield self._found[0][:kept], self._found[1][:noted]
+            if stop == due and len(self._index) == MAX_SERIES:
                 self._prune()
-        return readings, notes[:noted] if noted or retreats or gifts else None
-
-    def _rows_when_full(self, keys: Keys, added: Ints) -> Ints:
-        """An item that finds no room counts towards its flow alone."""
-        rows = np.concatenate([added, self._index.find(keys[len(added) :])])
-        rows[1::2] = np.where(rows[1::2] == NOWHERE, rows[::2], rows[1::2])
-        return rows
+            start = stop
 
     def _prune(self) -> None:
         distributions, cusums, rhythms = self._tables[:3]
@@ -178,7 +164,7 @@ class EconomyMonitor:
             "series": self._index.keys.copy(),
             "watermark": {name: self._stream[name].copy() for name, _ in WATERMARK},
             "partitions": np.flatnonzero(self._partitions),
-            "events": self._events,
+            "events": self._events.item(),
             **{
                 name: {field: table[field].copy() for field in table.dtype.names or ()}
                 for name, table in zip(Tables._fields, used, strict=True)
@@ -188,7 +174,7 @@ class EconomyMonitor:
     def restore(self, state: State) -> None:
         """Baselines are shares, or counts for each partition, so any worker's serve any other."""
         self._index.reset(state["series"])
-        self._events = state["events"]
+        self._events[0] = state["events"]
         for name, value in state["watermark"].items():
             self._stream[name] = value
         for name, table in self._tables._asdict().items():
@@ -203,19 +189,3 @@ class EconomyMonitor:
             held = np.intersect1d(held, np.array(list(partitions), int) % PARTITIONS)
         self._partitions[held] = 1
         self._stream["held"] = self._partitions.sum()
-
-
-@compiled
-def _check(tables: Tables, readings: Rows, start: int, rows: Ints, notes: Rows, noted: int) -> int:
-    """Take the events from `start` on through the series at `rows`: a flow and an item for each."""
-    part, first = readings[start : start + len(rows) // 2], noted
-    for i, event in enumerate(part):
-        event.flow_row, event.item_row = rows[2 * i], rows[2 * i + 1]
-        event.watched, event.arrives, event.moving = rows[2 * i] != NOWHERE, True, False
-        event.usual, event.item_events = np.nan, 0
-    noted = check_repeats(tables, part, notes, noted)
-    noted = check_prices(tables, part, notes, noted)
-    noted = check_crowds(tables, part, notes, noted)
-    for note in notes[first:noted]:
-        note.event += start
-    return noted

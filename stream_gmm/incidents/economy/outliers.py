@@ -41,9 +41,12 @@ def check_repeats(tables: Tables, readings: Rows, notes: Rows, noted: int) -> in
         judged = not event.muted and abs(now - known.born) > 3 * REPEAT_WINDOW
         if judged and distribution.is_outlier(known, HIGH, place):
             note = notes[noted]
-            note.event, note.series = i, event.item if item != event.flow_row else event.flow
+            note.event, note.series = (
+                event.place,
+                event.item if item != event.flow_row else event.flow,
+            )
             note.measure, note.actual = REPEATS, count
-            key = owned(event.player, note.series + np.uint64(REPEATS))
+            key = _mark_key(event, note)
             keep, is_new = _outlier(known, cusum, place, marks[_slot(key, MARKS)], key, now, note)
             noted += keep
             learn &= is_new and not evidence.is_passing(cusum, now)
@@ -60,7 +63,7 @@ def check_repeats(tables: Tables, readings: Rows, notes: Rows, noted: int) -> in
 def check_prices(tables: Tables, readings: Rows, notes: Rows, noted: int) -> int:
     """Add to the `noted` notes, and give their new number."""
     distributions, cusums, _, _, marks = tables
-    for i, event in enumerate(readings):
+    for event in readings:
         flow, item, price, now = event.flow_row, event.item_row, event.price, event.now
         if not (event.watched and np.isfinite(price)):
             continue
@@ -83,9 +86,9 @@ def check_prices(tables: Tables, readings: Rows, notes: Rows, noted: int) -> int
                 cusum.unmoved += row == item and place == known.median
             if judged and distribution.is_outlier(known, side, place):
                 note = notes[noted]
-                note.event, note.series = i, event.item if row != flow else event.flow
+                note.event, note.series = event.place, event.item if row != flow else event.flow
                 note.measure, note.actual = side, price
-                key = owned(event.player, note.series + np.uint64(side))
+                key = _mark_key(event, note)
                 mark = marks[_slot(key, MARKS)]
                 keep, is_new = _outlier(known, cusum, place, mark, key, now, note)
                 noted += keep
@@ -99,6 +102,13 @@ def check_prices(tables: Tables, readings: Rows, notes: Rows, noted: int) -> int
         if item != flow and (learned if row == item else may_learn):
             distribution.learn(of_item, price, now, HEAVY_TAIL)
     return noted
+
+
+@compiled
+def _mark_key(event: Record, note: Record) -> np.uint64:
+    """Repeats and prices never share a slot, so the order of their checks does not matter."""
+    key = owned(event.player, note.series + np.uint64(note.measure))
+    return key & ~np.uint64(1) | np.uint64(note.measure == REPEATS)
 
 
 @compiled

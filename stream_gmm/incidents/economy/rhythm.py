@@ -67,13 +67,14 @@ def expected(rhythm: Record) -> float:
 @compiled
 def _daily_median(rhythm: Record, days: int) -> float:
     """The highest count that at least half of the days have reached at this hour."""
-    median = 0.0
-    for day in range(1, days + 1):
-        count, reached = _around(rhythm, day * _DAY), 0
-        for other in range(1, days + 1):
-            reached += _around(rhythm, other * _DAY) >= count
-        if 2 * reached >= days:
-            median = max(median, count)
+    counts, median = np.empty(days), 0.0
+    for day in range(days):
+        counts[day] = _around(rhythm, (day + 1) * _DAY)
+    for count in counts:
+        reached = 0
+        for other in counts:
+            reached += other >= count
+        median = max(median, count if 2 * reached >= days else 0.0)
     return median
 
 

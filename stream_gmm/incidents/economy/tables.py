@@ -16,16 +16,25 @@ ALL_EVENTS = 0
 VISITS, MARKS, PARTITIONS = 1 << 17, 1 << 15, 1 << 10
 """The sizes of the two caches, and of the set of partitions."""
 
-STREAM = np.dtype([*WATERMARK, ("held", np.int64), ("partitions", np.uint8, PARTITIONS)])
-"""The watermark, how many partitions this worker has read, and which."""
+STREAM = np.dtype(
+    [
+        *WATERMARK,
+        ("events", np.int64),
+        ("held", np.int64),  # how many partitions this worker has read
+        ("partitions", np.uint8, PARTITIONS),  # and which
+        ("has_players", np.bool_),
+        ("has_times", np.bool_),
+    ]
+)
 VISIT = np.dtype(
-    [("key", np.uint64), ("time", np.float64), ("count", np.int32), ("hour", np.int32)]
+    [("key", np.uint64), ("time", np.float64), ("count", np.int64), ("hour", np.int64)]
 )
 """A player's recent uses of one item."""
 MARK = np.dtype([("key", np.uint64), ("time", np.float64), ("level", np.int64)])
 """The rarest outlier of a player that has counted as evidence, in one series and measure."""
 READING = np.dtype(
     [
+        ("place", np.int64),  # in its batch
         ("flow", np.uint64),
         ("item", np.uint64),  # or the flow's key again, if the event has no item
         ("price", np.float64),  # for one unit, without its sign
@@ -33,11 +42,11 @@ READING = np.dtype(
         ("time", np.float64),
         ("now", np.float64),  # the watermark
         ("held", np.uint16),  # the partitions that this worker has read so far
-        ("retreats", np.bool_),  # whether the watermark went back
+        ("flagged", np.bool_),
+        ("is_needed", np.bool_),  # whether it is flagged or noted, or the watermark went back
         ("is_gift", np.bool_),  # whether it has a counterparty and no item
         ("muted", np.bool_),
         ("unlearned", np.bool_),
-        # The loops fill in the rest.
         ("watched", np.bool_),  # whether its flow has a row
         ("arrives", np.bool_),  # whether it is its player's first with its item in this hour
         ("moving", np.bool_),  # whether its item has an open movement
