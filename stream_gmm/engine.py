@@ -57,7 +57,7 @@ class Engine:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._recent = RecentEvents(settings.players.duplicate_window)
-        self._overlap, self.erasures = Overlap(), Erasures()
+        self.overlap, self.erasures = Overlap(), Erasures()
         self._warmup = Warmup(settings.detection.warmup_events)
         self.table = PlayerTable(settings.players.max_players)
         rates = Rates(**settings.currencies.model_dump())
@@ -89,7 +89,7 @@ class Engine:
         """With their roles, and less retries, imported history and what has been erased."""
         events = self._roles.assign(self.erasures.apply(events))
         counted = self._recent.duplicates(events)
-        self._overlap.mark(events, counted)
+        self.overlap.mark(events, counted)
         return events.take(~counted) if np.count_nonzero(counted) else events
 
     def finish(self) -> list[Verdicts]:
@@ -196,7 +196,7 @@ class Engine:
             "learning": {name: learner.state() for name, learner in self._learners.items()},
             "players": self.table.state(),
             "recent": self._recent.state(),
-            "overlap": self._overlap.state(),
+            "overlap": self.overlap.state(),
             "erasures": self.erasures.state(),
             "roles": self._roles.state(),
             "retractions": self._retractions.state(),
@@ -226,12 +226,12 @@ class Engine:
         state = self._up_to_date(state)
         self.forget(erased := erasures_in(state["erasures"]))
         self.release(placed_in(state["players"]["keys"], state["players"]["columns"]["presence"]))
+        self._recent.absorb(state["recent"], partitions)  # First, while there is memory to spare.
         taken = self.table.absorb(state["players"], partitions)
         left = state["players"]["keys"][~among(state["players"]["keys"], taken)]
         self._detector.absorb(state["learning"]["detector"], taken, left)
         self._retractions.absorb(state["retractions"], taken)
-        self._overlap.absorb(state["overlap"])
-        self._recent.absorb(state["recent"], partitions)
+        self.overlap.absorb(state["overlap"])
         self._warmup.absorb(state["warmup"], partitions)
         self.segments.absorb(state["learning"]["segments"], partitions)
         self.incidents.absorb(state["learning"]["incidents"], partitions)
@@ -248,7 +248,7 @@ class Engine:
     def _erase(self, keys: Keys) -> None:
         if len(keys):
             self._drop(keys)
-            for part in (self._overlap, self._detector, self.segments, self.incidents):
+            for part in (self.overlap, self._detector, self.segments, self.incidents):
                 part.forget(keys)
             for events in self._warmup.release():
                 self._warmup.hold(self.erasures.apply(events))

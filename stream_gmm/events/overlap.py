@@ -5,6 +5,7 @@ time and amount. An older event is in the history if it lies between its player'
 """
 
 from collections import deque
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -54,6 +55,12 @@ class Overlap:
     def __init__(self) -> None:
         self._hold(np.zeros(0, SPAN), np.zeros(0, _PRINT))
         self._since, self._grain, self._passed = np.inf, 1, 0
+        self._offsets: Mapping[int, int] = {}
+        self._read_until = -np.inf
+
+    def skip(self, offsets: Mapping[int, int], until: float) -> None:
+        """Take the Kafka records below these offsets, if written by then, as already counted."""
+        self._offsets, self._read_until = offsets, until
 
     def _hold(self, spans: Rows, prints: Rows) -> None:
         self._spans, self._prints = spans.copy(), prints.copy()
@@ -64,6 +71,9 @@ class Overlap:
 
     def mark(self, events: EventBatch, counted: Bools) -> None:
         """Set `counted` for the events that are in the history."""
+        for partition, offset in self._offsets.items():
+            earlier = (events.offset < offset) & (events.record_time <= self._read_until)
+            counted |= earlier & (events.partition == partition)
         if not len(self._spans):
             return
         times = events.time // self._grain * self._grain

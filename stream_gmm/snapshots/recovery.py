@@ -161,8 +161,10 @@ def open_engine(directory: str | PathLike[str], settings: Settings | None = None
 
 
 def open_snapshot(store: SnapshotStore, header: Header, settings: Settings) -> Engine:
+    """Given a recording of the topic, it drops the records that the snapshot already reflects."""
     engine = Engine(settings)
     engine.restore(store.load(header))
+    engine.overlap.skip(header.offsets, header.created.timestamp())
     engine.forget(store.erasures())
     return engine
 

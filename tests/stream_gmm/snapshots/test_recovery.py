@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 import fsspec
+import numpy as np
 import pytest
 from botocore.exceptions import ClientError
 from s3fs import S3File
@@ -13,7 +14,15 @@ from s3fs.errors import translate_boto_error
 
 from stream_gmm import Engine, Settings
 from stream_gmm.errors import StreamGMMError
-from stream_gmm.snapshots import SnapshotStore, StorageError, loads, open_engine, open_group
+from stream_gmm.snapshots import (
+    SnapshotStore,
+    StorageError,
+    loads,
+    open_engine,
+    open_group,
+    open_snapshot,
+)
+from support.batches import make_events
 from support.object_store import bucket  # noqa: F401
 from support.snapshots import SETTINGS, Worker, anywhere, store  # noqa: F401
 
@@ -166,3 +175,11 @@ def test_a_revert_brings_back_the_model_once_and_keeps_players_and_offsets(store
 def test_an_empty_store_says_where_it_looked(store):
     with pytest.raises(StreamGMMError, match=r"no snapshot in .*new"):
         open_group(store, SETTINGS)
+
+
+def test_a_recording_replayed_on_a_snapshot_counts_only_its_later_records(store):
+    header = Worker(store, [0]).read(30).save()
+    for written, duplicates in ((header.created.timestamp() - 60, 10), (np.nan, 0)):
+        engine = open_snapshot(store, header, SETTINGS)
+        engine.process(make_events(offset=np.arange(20, 45), event_id="", record_time=written))
+        assert engine.duplicates == duplicates
