@@ -85,7 +85,8 @@ def one_component():
                 collapse(flows[name][: size.item()])
             span = slice(start, start + 128)
             part, found = (it._make(each[span] for each in it) for it in (inputs, findings))
-            judge(part, rows[span], partners[span], tables, standards, found)
+            others = tuple(each[span] for each in partners)
+            judge(part, rows[span], others, tables, standards, found)
 
     with patch.object(detector, "judge", collapsed):
         yield

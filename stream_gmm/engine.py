@@ -24,6 +24,7 @@ from .events.overlap import Overlap
 from .events.rates import Rates
 from .events.roles import Role, Roles
 from .features.links import Links
+from .features.partners import Partners
 from .features.players import PlayerTable, placed_in
 from .incidents.tracker import IncidentTracker
 from .migration import migrate, settings_to_save
@@ -132,6 +133,11 @@ class Engine:
     def links(self) -> Links:
         """The graph of accounts and what they share, which workers keep in step."""
         return self._detector.links
+
+    @property
+    def partners(self) -> Partners:
+        """The suspects among trading partners, of whom workers tell each other."""
+        return self._detector.partners
 
     @property
     def unit(self) -> Unit:

@@ -14,6 +14,7 @@ from ..features.familiarity import Familiarity
 from ..features.inputs import InputReader, Inputs
 from ..features.links import Links
 from ..features.parameters import LARGEST_BLOCK
+from ..features.partners import Partners
 from ..features.players import PlayerTable
 from ..features.residuals import Residuals
 from ..features.signals import FIELDS, NEW_FLOW, signals_for
@@ -40,11 +41,12 @@ third the score."""
 
 class Detector:
     def __init__(self, settings: Settings, table: PlayerTable) -> None:
-        self._settings, self._table, fields = settings, table, settings.events
+        self._settings, fields = settings, settings.events
         self._muted, self._unlearned = Exemptions(settings, "alert"), Exemptions(settings, "learn")
         self._reader = InputReader(settings.currencies.default)
         self._contexts, self.links = Contexts(settings, table), Links(settings, table)
         self._familiarity, self._residuals = Familiarity(fields, table), Residuals(fields, table)
+        self.partners = Partners(table)
         signals = signals_for(fields)
         self._calibration, self._policy = Calibration(signals), LearningPolicy()
         self.feedback = VerdictStore(fields, signals)
@@ -83,6 +85,7 @@ class Detector:
             span = slice(start, start := start + max(self._block.room(self._seen), 1))
             run = batch.take(span) if span.start or span.stop < size else batch
             yield self._score(run, rows[span], True, warming_up)
+            self.partners.note(run.player.keys, rows[span])
             if self._block.room(self._seen) <= 0:
                 self._step()
 
@@ -134,8 +137,7 @@ class Detector:
             scales["weight"][NEW_FLOW] = 0
         unusual = self._unusual if learn else self._unusual.copy()
         standards = Standards(self._calibration.curves, scales, self._level, unusual)
-        others = batch.counterparty
-        partners = self._table.rows_of(others.keys) if others.buffer else rows[:0]
+        partners = self.partners.look_up(batch.counterparty)
         judge(inputs, rows, partners, self._contexts.tables(size, learn), standards, findings)
         fields = self._settings.events
         if likelihood is not None and not (fields.player or fields.amount):
@@ -173,7 +175,7 @@ class Detector:
 
     def _step(self) -> None:
         block = self._block.release()
-        for part in (self._contexts, self.links, self._residuals):
+        for part in (self._contexts, self.links, self.partners, self._residuals):
             part.end_block()
         if not (learned := block.lessons["may_learn"]).all():
             block = block.take(learned)
@@ -205,7 +207,7 @@ class Detector:
         self._contexts.forget(players)
 
     def forget(self, players: Keys) -> None:
-        for part in (self._contexts, self.links, self.feedback, self._block):
+        for part in (self._contexts, self.links, self.partners, self.feedback, self._block):
             part.forget(players)
 
     def model(self) -> State:

@@ -78,13 +78,13 @@ class Findings(NamedTuple):
 def judge(
     inputs: Inputs,
     rows: Ints,
-    partner_rows: Ints,
+    partners: tuple[Ints, Floats],
     tables: Tables,
     standards: Standards,
     findings: Findings,
 ) -> None:
-    """`partner_rows` may be empty if no event has a counterparty."""
-    found, events, partners = contexts_of(tables, inputs, rows), inputs.events, tables[3]
+    """`partners` is from `Partners.look_up`."""
+    found, events = contexts_of(tables, inputs, rows), inputs.events
     (flows, flow_rows), (items, item_rows), (habits, habit_rows), (players, player_rows) = found
     curves, scales, level, unusual = standards
     cleared, risks, surprises = findings.cleared, findings.risks, findings.surprises
@@ -101,8 +101,7 @@ def judge(
         pause = abs(event.time - player.time)
         _measure(event, pause, flow, item, habit, player, signals, facts)
         if event.stratum == Stratum.TRANSFERS:
-            is_known = event.has_partner and partner_rows[i] != NOWHERE
-            strikes = partners[partner_rows[i]].strikes if is_known else 0.0
+            strikes = _partner_strikes(partners, i, tables[3]) if event.has_partner else 0.0
             signals[PARTNER] = 4 * log(strikes) if strikes > 1 else 0.0
         for j in range(cleared.shape[1]):
             signals[j] = np.nan if signals[j] <= cleared[i, j] else signals[j]
@@ -132,6 +131,12 @@ def judge(
         for j in range(last):
             bins[j] = bin_of(signals[j])
         bins[last] = bin_of(score)
+
+
+@compiled
+def _partner_strikes(partners: tuple[Ints, Floats], i: int, players: Rows) -> float:
+    rows, heard = partners
+    return float(heard[i] if rows[i] == NOWHERE else players[rows[i]].strikes)
 
 
 @compiled

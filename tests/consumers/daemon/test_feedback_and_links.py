@@ -34,7 +34,7 @@ def test_a_verdict_on_the_topic_acts_on_later_events_and_survives_a_restart(brok
     assert alert["summary"] == 'The card_id "stolen" was part of 1 event marked as abuse'
 
 
-def test_two_workers_count_a_rings_accounts_on_both_their_partitions(broker, group):
+def test_two_workers_share_a_rings_accounts_and_their_suspects(broker, group):
     broker.create(partitions=2)
     first, _ = group.start_two()
     broker.produce(history())
@@ -50,3 +50,16 @@ def test_two_workers_count_a_rings_accounts_on_both_their_partitions(broker, gro
         return number >= 11 and number + 1 in counts
 
     first.until(counts_them_all)
+
+    def knows_the_seller():
+        """Some buyers are on the other worker's partition, since each has a new name."""
+        number = next(accounts)
+        broker.produce([purchase("seller", number, amount=1e6 + each) for each in range(8)])
+        first.until(broker.caught_up)
+        broker.produce([purchase(f"buyer {number}", number, counterparty_id="seller")])
+        first.until(broker.caught_up)
+        alerts = group.alerts()
+        named = (it for it in alerts if "partner" in {each["feature"] for each in it["reasons"]})
+        return {each["partition"] for each in named} == {0, 1}
+
+    first.until(knows_the_seller)

@@ -167,6 +167,19 @@ def test_workers_that_exchange_links_see_the_ring_that_one_sees(engine):
     assert flagged == engine.process(ring)[0].flagged.tolist()
 
 
+def test_a_worker_hears_of_a_suspect_on_another_who_trades_with_its_player(engine):
+    events, (bobs, anns) = ledger(**CASES["partner"]), [Engine(SETTINGS) for _ in range(2)]
+    for worker in (bobs, anns):
+        worker.restore(loads(trained()))
+    anns.table.forget(events.player.keys[:1])
+    gift = events.take(slice(9, None))
+    assert not anns.score(gift).flagged[0]
+    bobs.partners.news()
+    bobs.process(events.take(slice(9)))
+    anns.partners.hear(bobs.partners.news())
+    assert anns.score(gift).alerts[0].reasons == engine.process(events)[0].alerts[-1].reasons
+
+
 @pytest.mark.parametrize("name", ["over_habit", "off_price", "new_flow", "unfamiliar", "fields"])
 def test_score_answers_as_process_would_and_changes_nothing(engine, name):
     event = ledger(**CASES[name])
