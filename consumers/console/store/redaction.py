@@ -16,8 +16,8 @@ _IDS = ("counterparty", "value", "actual", "typical")
 
 
 def words_of(text: str) -> set[str]:
-    """The words of a note, any of which may be a player's id."""
-    return {word.strip(punctuation) for word in text.split()}
+    """The words of a note, with and without inner punctuation. Any may be a player's id."""
+    return {word.strip(punctuation) for word in text.split()} | {*re.findall(r"[\w-]+", text)}
 
 
 def redacted(text: str, player: str) -> str:
@@ -26,7 +26,8 @@ def redacted(text: str, player: str) -> str:
     >>> redacted("Player 7 paid 7.50 to 77.", "7")
     'Player (erased) paid 7.50 to 77.'
     """
-    return re.sub(rf"(?<![\w.,]){re.escape(player)}(?!\w|[.,]\d)", ERASED, text)
+    word = rf"(?<!\d[.,]){player}(?![.,]\d)" if player.isdigit() else re.escape(player)
+    return re.sub(rf"(?<!\w){word}(?!\w)", ERASED, text)
 
 
 def redact_notes(db: Database, player: str) -> None:

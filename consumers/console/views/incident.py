@@ -16,7 +16,7 @@ from ..store.incidents import alert_of, alert_times, alerts_of, count_alerts, me
 from ..store.links import Link, links_of, used_by
 from ..store.queue import Queue, incidents_of
 from .habits import SAMPLE, Habits, habits
-from .listing import Paged, ReviewedIncident, cases, paged
+from .listing import CaseView, Paged, cases, paged
 
 _BEFORE, _DURING, _AFTER = 10, 40, 5
 """How many of the player's events are listed."""
@@ -53,12 +53,12 @@ class PlayerEvidence(BaseModel):
     forecast: Forecast | None
     links: list[Link]
     """The player's cards and devices that other accounts have used too."""
-    other_incidents: list[ReviewedIncident]
+    other_incidents: list[CaseView]
     charted: list[Event] = Field(exclude=True)
 
 
 class IncidentView(BaseModel):
-    incident: ReviewedIncident
+    incident: CaseView
     previous: str | None
     next: str | None
     """Its neighbours in the queue, under the request's filters."""
@@ -73,14 +73,13 @@ class IncidentView(BaseModel):
 
 def incident_view(
     db: Database,
-    case: ReviewedIncident,
+    case: CaseView,
     queue: Queue,
     zone: tzinfo,
     alert_id: str,
-    alerts: int,
-    accounts: int,
+    alerts_page: int,
+    accounts_page: int,
 ) -> IncidentView:
-    """`alerts` and `accounts` are the pages of those lists."""
     name = case.incident_id
     alert = alert_of(db, name, alert_id)
     previous, following = queue.neighbours(name)
@@ -91,7 +90,7 @@ def incident_view(
     def some_members(limit: int, skip: int) -> list[Participant]:
         return [_participant(db, case, player) for player in members(db, name, limit, skip)]
 
-    listed = paged(some_members, accounts, _ACCOUNTS)
+    listed = paged(some_members, accounts_page, _ACCOUNTS)
     listed.items.sort(key=lambda each: (-(each.total or 0), -each.alerts))
     start, end = _span(case)
     before = max(_DAYS_BEFORE * DAY, end - start)
@@ -101,7 +100,7 @@ def incident_view(
         previous=previous,
         next=following,
         alert=alert,
-        alerts=paged(partial(alerts_of, db, name), alerts, _ALERTS),
+        alerts=paged(partial(alerts_of, db, name), alerts_page, _ALERTS),
         accounts=listed,
         flow=hours_of(db, case.movement, start - before, end + DAY) if case.movement else [],
         player=_player_evidence(db, case, player, zone) if player else None,
@@ -109,13 +108,13 @@ def incident_view(
     )
 
 
-def _span(case: ReviewedIncident) -> tuple[float, float]:
+def _span(case: CaseView) -> tuple[float, float]:
     if not (case.start and case.end):
         return 0, 0
     return case.start.timestamp() - _INSTANT, case.end.timestamp() + _INSTANT
 
 
-def _participant(db: Database, case: ReviewedIncident, player: str) -> Participant:
+def _participant(db: Database, case: CaseView, player: str) -> Participant:
     movement = case.movement
     events, total = (
         total_of_player(db, movement, player, *_span(case)) if movement else (None, None)
@@ -130,9 +129,7 @@ def _participant(db: Database, case: ReviewedIncident, player: str) -> Participa
     )
 
 
-def _player_evidence(
-    db: Database, case: ReviewedIncident, player: str, zone: tzinfo
-) -> PlayerEvidence:
+def _player_evidence(db: Database, case: CaseView, player: str, zone: tzinfo) -> PlayerEvidence:
     start, end = _span(case)
     before = events_of(db, player, SAMPLE, before=start)
     during = events_of(db, player, SAMPLE // 2, since=start, before=end, latest_first=False)

@@ -38,8 +38,8 @@ def paged(fetch: Callable[[int, int], Iterable[T]], page: int, size: int = PAGE)
     return Paged(items=items[:size], page=page, first=skip + 1, more=len(items) > size)
 
 
-class ReviewedIncident(Incident):
-    """An incident with what analysts have said of it."""
+class CaseView(Incident):
+    """A case is an incident together with the verdicts that analysts have given on it."""
 
     urgency: float
     verdict: Verdict
@@ -47,22 +47,20 @@ class ReviewedIncident(Incident):
     """The latest first."""
 
 
-def case(db: Database, incident_id: str) -> ReviewedIncident | None:
+def case(db: Database, incident_id: str) -> CaseView | None:
     verdict = scalar(db, "SELECT verdict FROM incidents WHERE incident_id = ?", incident_id)
     if not (verdict and (found := incident(db, incident_id))):
         return None
     verdicts = history(db, incident_id)
-    return ReviewedIncident(
-        **vars(found), urgency=urgency(found), verdict=verdict, verdicts=verdicts
-    )
+    return CaseView(**vars(found), urgency=urgency(found), verdict=verdict, verdicts=verdicts)
 
 
-def cases(db: Database, incident_ids: Iterable[str]) -> Iterable[ReviewedIncident]:
+def cases(db: Database, incident_ids: Iterable[str]) -> Iterable[CaseView]:
     return filter(None, (case(db, each) for each in incident_ids))
 
 
 class QueueView(BaseModel):
-    incidents: Paged[ReviewedIncident]
+    incidents: Paged[CaseView]
     totals: dict[str, Total]
     calendar: list[DayCounts]
     """Counts the incidents with the chosen verdict, ignoring other filters. Empty in a search."""

@@ -11,7 +11,7 @@ from ..store.links import Account, Link, account, links_of, partners_of, users_o
 from ..store.queue import incidents_of
 from ..store.verdicts import Judgement, labels
 from .habits import SAMPLE, Habits, habits
-from .listing import Paged, ReviewedIncident, cases, paged
+from .listing import CaseView, Paged, cases, paged
 
 MOST_LISTED = 25
 """Of a player's incidents, labels, links and partners."""
@@ -23,7 +23,7 @@ class PlayerView(BaseModel):
     first_seen: datetime | None
     forecast: Forecast | None
     habits: Habits | None
-    incidents: list[ReviewedIncident]
+    incidents: list[CaseView]
     labels: list[Judgement]
     links: list[Link]
     partners: list[Account]

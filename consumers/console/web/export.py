@@ -6,7 +6,7 @@ from datetime import datetime
 from types import SimpleNamespace
 
 from ...sinks.spreadsheet import as_text
-from ..views.listing import ReviewedIncident
+from ..views.listing import CaseView
 
 _OF_THE_INCIDENT = (
     *("incident_id", "kind", "verdict", "start", "end", "at_stake", "p_value"),
@@ -15,7 +15,7 @@ _OF_THE_INCIDENT = (
 _OF_THE_VERDICT = ("time", "author", "note")
 
 
-def csv_lines(cases: Iterable[ReviewedIncident]) -> Iterator[str]:
+def csv_lines(cases: Iterable[CaseView]) -> Iterator[str]:
     # `writerow` returns what `write` does, which here is the line.
     line = csv.writer(SimpleNamespace(write=str), quoting=csv.QUOTE_NONNUMERIC).writerow
     # Without the byte order mark, Excel does not read UTF-8.

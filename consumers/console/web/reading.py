@@ -10,7 +10,7 @@ from ..store.merges import shown_as
 from ..store.queue import Filters, Queue
 from ..store.verdicts import all_feedback
 from ..views.incident import incident_view
-from ..views.listing import ReviewedIncident, case, cases, queue_view
+from ..views.listing import CaseView, case, cases, queue_view
 from ..views.player import link_view, player_view
 from ..views.status import status_view
 from .context import PageArguments, arguments, database, store_path, zone
@@ -77,7 +77,7 @@ def feedback() -> Response:
     return _download("feedback.jsonl", "application/jsonl", lines())
 
 
-def find(incident_id: str) -> ReviewedIncident:
+def find(incident_id: str) -> CaseView:
     """An incident, or the one that it has become a part of."""
     db = database()
     return case(db, shown_as(db, incident_id)) or abort(404, "The console holds no such incident.")

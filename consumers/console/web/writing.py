@@ -26,9 +26,8 @@ class Decision(BaseModel, extra="forbid", str_strip_whitespace=True):
 @routes.post("/api/incidents/<incident_id>/verdict")
 def judge_one(incident_id: str) -> Response:
     decision, found = Decision.model_validate_json(request.get_data()), find(incident_id)
-    add_verdict(
-        database(), [found.incident_id], decision.verdict, author(decision.author), decision.note
-    )
+    name = author(decision.author)
+    add_verdict(database(), [found.incident_id], decision.verdict, name, decision.note)
     return Response(find(incident_id).model_dump_json(), mimetype="application/json")
 
 

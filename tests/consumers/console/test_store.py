@@ -83,15 +83,16 @@ def test_an_erased_player_leaves_no_byte_and_the_topics_do_not_bring_them_back(c
 
 
 @pytest.mark.parametrize("by_hash", [False, True])
-def test_a_note_on_another_players_incident_loses_the_erased_id(console, by_hash):
+@pytest.mark.parametrize("note", ["A second account of {}.", "With p1,{},22", "{}'s friend"])
+def test_a_note_on_another_players_incident_loses_the_erased_id(console, note, by_hash):
     console.add(make_incident("other", "cy"))
-    console.judge("other", "abuse", note=f"A second account of {GONE}.")
+    console.judge("other", "abuse", note=note.format(GONE))
     if by_hash:
         hear(console, {GONE: time.time()})
     else:
         forget(console.path, [GONE])
     [verdict] = console.get("/incidents/other")["incident"]["verdicts"]
-    assert verdict["note"] == "A second account of (erased)."
+    assert verdict["note"] == note.format("(erased)")
 
 
 def test_an_erasure_from_a_machine_whose_clock_is_behind_is_applied(console):
