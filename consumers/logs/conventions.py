@@ -1,4 +1,4 @@
-"""Settles from a log's first records what one cell cannot: the order of dates, the decimal mark."""
+"""Works out a log's date order and decimal mark from its first records. One cell may not tell."""
 
 from collections.abc import Iterable
 from typing import NoReturn
@@ -14,7 +14,7 @@ from stream_gmm.events.paths import name_of
 from stream_gmm.settings.events import EventSettings
 
 _STRAY_SHARE = 0.02
-"""Doubt about so few records costs only them, and so few do not outvote the rest."""
+"""Up to this share of records may be ambiguous, or disagree, without stopping the log."""
 _SPREADSHEET_DAYS = 25_569, 73_051
 """1970 to 2100, as a spreadsheet counts."""
 

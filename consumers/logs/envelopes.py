@@ -27,8 +27,11 @@ _CONSOLE_HEAD = re.compile(
 
 
 class Envelope(msgspec.Struct, gc=False):
-    """kcat says `ts` and `payload`, and rpk `timestamp` and `value`. `record` writes as kcat does,
-    but has base64 for bytes that are not UTF-8, and each schema with its first record."""
+    """A Kafka record as a line of JSON.
+
+    kcat says `ts` and `payload`, and rpk `timestamp` and `value`. `record` writes as kcat does,
+    but has base64 for bytes that are not UTF-8, and each schema with its first record.
+    """
 
     partition: _Partition
     offset: _Long
@@ -43,6 +46,7 @@ class Envelope(msgspec.Struct, gc=False):
 
 
 _ENVELOPE = msgspec.json.Decoder(Envelope)
+_json = msgspec.json.encode
 
 
 class Unwrapped(NamedTuple):
@@ -85,13 +89,9 @@ def from_envelopes(chunk: Chunk) -> Unwrapped:
         return Envelope(0, chunk.row.item(at), payload_base64=lines[at])
 
     found = collect(map(_ENVELOPE.decode, map(bytes.decode, lines, codecs)), stand_in)
-    values = [
-        it.payload_base64 or _content(it.value if it.payload is None else it.payload, codec)
-        for it, codec in zip(found, codecs, strict=True)
-    ]
-    keys = [
-        it.key_base64 or _content(it.key, codec) for it, codec in zip(found, codecs, strict=True)
-    ]
+    payloads = [it.value if it.payload is None else it.payload for it in found]
+    values = _contents(payloads, [it.payload_base64 for it in found], codecs)
+    keys = _contents([it.key for it in found], [it.key_base64 for it in found], codecs)
     ts, timestamp, partition, offset = (
         np.fromiter(map(attrgetter(name), found), np.int64)
         for name in ("ts", "timestamp", "partition", "offset")
@@ -123,9 +123,12 @@ def _wrapped(name: str, content: bytes | None) -> dict[str, str | bytes | None]:
     return {f"{name}_base64": content}
 
 
-def _content(field: Any, codec: str) -> bytes | None:
+def _contents(
+    fields: list[Any], exact: list[bytes | None], codecs: list[str]
+) -> list[bytes | None]:
     """A string holds the bytes; anything else is JSON that the tool has decoded already."""
-    if field is None:
-        return None
-    text = field if isinstance(field, str) else msgspec.json.encode(field).decode()
-    return text.encode(codec, "backslashreplace")
+    texts = [it if it is None or type(it) is str else _json(it).decode() for it in fields]
+    return [
+        given or (None if text is None else text.encode(codec, "backslashreplace"))
+        for text, given, codec in zip(texts, exact, codecs, strict=True)
+    ]

@@ -97,22 +97,23 @@ def _recognise(
         if head.startswith(start):
             raise StreamGMMError(problem)
     # A pipe may have brought too little to go by.
-    while not _is_telling(head, expected) and (more := next(blocks, b"")):
+    while not _shows_format(head, expected) and (more := next(blocks, b"")):
         head += more
     head = head.removeprefix(BOM_UTF8)
+    if b"\n" not in head:  # Lines may end in a carriage return alone.
+        head, blocks = head.replace(b"\r", b"\n"), (it.replace(b"\r", b"\n") for it in blocks)
     blocks = chain([head], blocks)
     if not head.strip() or looks_like_json(_first_lines(head)):
         return JsonLog(name, _first_lines(head), blocks, row, schemas)
     from .csv_log import CsvLog
 
-    line_break = b"" if b"\n" in head else b"\n"
-    header = find_header(head.replace(b"\r", line_break), expected)
-    plain = (block.replace(b"\r", line_break) for block in blocks)
+    plain = (block.replace(b"\r", b"") for block in blocks)
     plain = (block if block.isascii() else block.replace(BOM_UTF8, b"") for block in plain)
-    return CsvLog(name, header, plain, row)
+    return CsvLog(name, find_header(head.replace(b"\r", b""), expected), plain, row)
 
 
-def _is_telling(head: bytes, expected: Collection[str]) -> bool:
+def _shows_format(head: bytes, expected: Collection[str]) -> bool:
+    """Whether these first bytes are enough to tell JSON from a table, and to find its header."""
     if len(head) >= BLOCK_BYTES or head.count(b"\n") >= HEAD_LINES:
         return True
     lines = head[: head.rfind(b"\n") + 1].removeprefix(BOM_UTF8)

@@ -18,7 +18,7 @@ from .header import find_column
 _log = logging.getLogger(__name__)
 
 _PATIENCE = 100_000
-"""After so many records without it, a required field is not going to come."""
+"""A required field that none of this many records has is taken to be misnamed."""
 
 
 class MissingFields:

@@ -29,10 +29,10 @@ def in_time_order(
     sample, directions = TimeSample(), []
     if not all(map(is_file, paths)):
         cause = "standard input and pipes are judged as they arrive. Replay a file, which is sorted"
-        return _watched(logs, cause)
+        return _unsorted(logs, cause)
     for path in paths:
         if not (direction := _survey(path, events, sample)):
-            return _watched(logs, "a Kafka dump is judged as it was recorded")
+            return _unsorted(logs, "a Kafka dump is judged as it was recorded")
         directions.append(direction)
     return _sorted(logs, directions) if sample.is_disordered() else chain.from_iterable(logs)
 
@@ -54,7 +54,7 @@ def _survey(path: str | Path, events: EventSettings, sample: TimeSample) -> int:
 
 
 def _sorted(logs: Iterable[Iterable[Decoded]], directions: list[int]) -> Iterator[Decoded]:
-    """What became of the other records is given at once, and the events when all are read."""
+    """Give rejected and skipped records at once, and the events when all have been read."""
     from ..external_sort import ExternalSort
 
     _log.info("the records are not in time order, so they are sorted first")
@@ -71,7 +71,8 @@ def _sorted(logs: Iterable[Iterable[Decoded]], directions: list[int]) -> Iterato
             yield Decoded(events, labels=labels if labelled else None, reordered=True)
 
 
-def _watched(logs: Iterable[Iterable[Decoded]], cause: str) -> Iterator[Decoded]:
+def _unsorted(logs: Iterable[Iterable[Decoded]], cause: str) -> Iterator[Decoded]:
+    """Keep the order, and warn at the end if it was not that of time."""
     sample = TimeSample()
     for batch in chain.from_iterable(logs):
         sample.add(batch.events.time[sample.pick(len(batch.events))])

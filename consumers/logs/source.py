@@ -43,6 +43,7 @@ def _with_progress(
 
 
 def _insist_on_events(batches: Iterable[Decoded]) -> Iterator[Decoded]:
+    """Pass the batches on, and raise an error at the end if none had an event."""
     first_reject: Reject | None = None
     read, usable = 0, False
     for batch in batches:

@@ -1,4 +1,8 @@
-"""From records to events. Sources find each field's cells; one set of rules reads them."""
+"""Turns records into events.
+
+A *cell* is the value of one field in one record, as it was written. Each format finds the cells,
+and one set of rules then reads them as numbers, times and words.
+"""
 
 from .decoder import Decoder
 from .records import Records

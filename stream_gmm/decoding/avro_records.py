@@ -67,7 +67,7 @@ class AvroDeserializer:
         return JSON.paths(collect(map(self._as_json, values), lambda index, error: b""))
 
     def decode_blocks(self, blocks: Sequence[tuple[int, bytes]]) -> pa.Array:
-        """Given each one's count of records, a container's blocks differ little from arrays."""
+        """Decode a container's blocks, each with its count of records, as Avro arrays."""
         arrays = []
         for size, data in blocks:
             fastavro.schemaless_writer(start := io.BytesIO(), "long", size)

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from ..events.exchange_rates import UNITS_PER_DOLLAR, is_real
 
 _IN_USE_ON = date(2026, 1, 1)
-"""Not today, so that a replay reads a symbol as production did."""
+"""A fixed date, so that a replay reads a symbol as production did."""
 _INFORMAL = {
     "CAD": "CDN$ C$", "CNY": "元", "COP": "COL$", "INR": "Rs", "JPY": "円",
     "KRW": "원", "MXN": "Mex$", "RON": "lei", "RUB": "\u0440\u0443\u0431",
@@ -37,7 +37,7 @@ def currency_of(symbol: str, default: str) -> str | None:
 
 @lru_cache(maxsize=1024)
 def meanings(symbol: str) -> set[str]:
-    """What a reader of English takes it for, or else what it is at home."""
+    """The currency that a symbol stands for in English, or else all that use it locally."""
     symbol = _bare(symbol)
     if usual := _english().get(symbol):
         return {usual}

@@ -22,7 +22,7 @@ class Deserializer(Protocol):
 
 
 def tabulate(records: Records, fields: Fields, deserializer: Deserializer, **origins: Any) -> Table:
-    """The fields of Kafka records. A log gives its own `row` and `places` as the origins."""
+    """The fields of Kafka records. A log passes its own `row` and `places` as `origins`."""
     cells = deserializer.deserialize([value or b"" for value in records.values], fields)
     table = Table.of(
         cells,
@@ -43,7 +43,7 @@ def tabulate(records: Records, fields: Fields, deserializer: Deserializer, **ori
 
 
 def collect(results: Iterator[Result], recover: Callable[[int, Exception], Result]) -> list[Result]:
-    """List a `map` at the speed of C, and ask `recover` for each result that raises instead.
+    """Make a list of a `map`'s results. Where one raises an error, `recover` gives a substitute.
 
     >>> collect(map(int, ["1", "x", "3"]), lambda index, error: -index)
     [1, -1, 3]

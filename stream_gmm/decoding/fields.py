@@ -101,7 +101,7 @@ def _looked_up(
 
 
 def _shortened(column: Column) -> Texts:
-    """Enough of a cell to show that it is too long, since many rows may come to share it."""
+    """Cut long cells just past the limit, since each may be copied for many elements."""
     cells = as_texts(column)
     return Texts(
         cells.buffer, cells.starts, np.minimum(cells.ends, cells.starts + MAX_TEXT_BYTES + 1)

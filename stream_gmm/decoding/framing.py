@@ -20,7 +20,7 @@ from .records import Cells, Fault
 from .schemas import Registry, Schema, SchemaId, needing
 
 MAX_SCHEMAS = 1000
-"""So many are kept ready. The others are fetched again when they are next needed."""
+"""This many are kept ready. The others are fetched again when they are next needed."""
 
 _HEADER_BYTES = {b"\0": 5, b"\1": 17}
 
@@ -67,7 +67,7 @@ class Framed:
 
 @lru_cache(MAX_SCHEMAS)
 def deserializer_for(schema: Schema) -> Deserializer:
-    """For what follows a schema's id in a record."""
+    """The deserializer for the bytes that follow this schema's id in a record."""
     if schema.type == "AVRO":
         with needing("avro"):
             from .avro_records import AvroDeserializer

@@ -5,10 +5,10 @@ numbers or refuse a whole batch for one record.
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
@@ -20,6 +20,7 @@ from ..columns.compiled import compiled
 from ..columns.texts import Texts
 from .deserializer import collect
 from .fields import Fields, paths_in
+from .json_levels import level_for
 from .lines import one_by_one, places_of
 from .reasons import MAX_RECORD_BYTES, RejectReason
 from .records import EMPTY, LIST, OBJECT, TOO_LARGE, Cells, Fault, first_present
@@ -28,16 +29,16 @@ Values: TypeAlias = Sequence[bytes] | Texts
 
 _AT_A_TIME = 128
 """The objects that msgspec makes for so many records stay in the processor's cache."""
-_MALFORMED = RejectReason.MALFORMED, "the record is not one whole JSON object"
 _TOO_DEEP = RejectReason.TOO_LARGE, "the record nests too deep"
 _BOM = b"\xef\xbb\xbf"
 _QUOTE, _BACKSLASH, _N, _BRACE, _BRACKET = b'"\\n{['
 
 _join = b"\0".join
-"""No valid JSON has a zero byte, so it can part the values of a batch in one buffer."""
+"""No valid JSON has a zero byte, so it can separate the values of a batch in one buffer."""
 _python = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
 _dumps = json.JSONEncoder().encode
 _string = msgspec.json.Decoder(str).decode
+_any_object = msgspec.json.Decoder(msgspec.defstruct("Object", [])).decode
 _list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
@@ -58,7 +59,7 @@ class JsonRecords:
     """One level of some records. An object or a list inside them is read when it is asked for."""
 
     def __init__(self, values: Values, paths: tuple[str, ...]) -> None:
-        self._values, self._level, self._size = values, _level(paths), len(values)
+        self._values, self._level, self._size = values, level_for(paths), len(values)
         self._inner: dict[str, JsonRecords] = {}
         self.faults: dict[int, Fault] = {}
         buffer = self._wanted_values()
@@ -89,7 +90,7 @@ class JsonRecords:
         return JsonRecords(list(chain.from_iterable(lists)), wanted), parents
 
     def take(self, rows: Ints) -> "JsonRecords":
-        some = copy(self)
+        some = copy(self)  # It shares the buffer, so nothing is decoded again.
         some._written = {key: cells.take(rows) for key, cells in self._written.items()}
         some._size, some._inner = len(rows), {}
         return some
@@ -120,43 +121,8 @@ class JsonRecords:
         elif isinstance(error, RecursionError):
             self.faults[index] = _TOO_DEEP
         elif (members := _by_python(value, dict)) is None:
-            self.faults[index] = _MALFORMED if value.removeprefix(_BOM).strip() else EMPTY
+            self.faults[index] = _malformed(value) if value.removeprefix(_BOM).strip() else EMPTY
         found += [members.get(key, b"") if members else b"" for key in self._level.keys]
-
-
-class _Level:
-    """The keys to look for in one object. A key may have dots, so `a.b` may be one key or two."""
-
-    def __init__(self, paths: tuple[str, ...]) -> None:
-        self.splits = {
-            path: [(path[:at], path[at + 1 :]) for at, char in enumerate(path) if char == "."]
-            for path in paths
-        }
-        self.inside: dict[str, tuple[str, ...]] = {}
-        for key, rest in chain.from_iterable(self.splits.values()):
-            self.inside[key] = (*self.inside.get(key, ()), rest)
-        self.keys = list(dict.fromkeys([*paths, *self.inside] or [""]))
-        self.rows = _row_reader(self.keys)
-
-
-_level = lru_cache(maxsize=256)(_Level)
-
-
-def _row_reader(keys: list[str]) -> Callable[[Iterable[bytes]], Iterator[Sequence[bytes]]]:
-    """A function that gives each record's values at these keys."""
-    if any(json.dumps(key, ensure_ascii=False) != f'"{key}"' for key in keys):
-        # A struct's field cannot have a name that needs escapes.
-        members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-
-        def row(value: bytes) -> list[Any]:
-            found = members(value)
-            return [found.get(key, b"") for key in keys]
-
-        return partial(map, row)
-    names = {f"field{place}": key for place, key in enumerate(keys)}
-    wanted = [(name, msgspec.Raw, b"") for name in names]
-    decode = msgspec.json.Decoder(msgspec.defstruct("Row", wanted, rename=names, gc=False)).decode
-    return lambda values: map(msgspec.structs.astuple, map(decode, values))
 
 
 def _small_enough(values: Values) -> Iterator[bytes]:
@@ -180,6 +146,16 @@ def _unescaped(cells: Texts, backslashes: Ints) -> Texts:
     meanings = map(str.encode, map(_string, raw := quoted.raw()))
     texts = collect(meanings, lambda index, _: raw[index][1:-1] + b"\xff")
     return cells.packed().put(rows, Texts.of_bytes(texts).take(codes))
+
+
+def _malformed(value: bytes) -> Fault:
+    """Ask again for the cause, since a line break after the record would have changed it."""
+    cause = ""
+    try:
+        _any_object(value)
+    except (ValueError, RecursionError) as error:
+        cause = ": " + str(error).removeprefix("JSON is malformed: ").lower()
+    return RejectReason.MALFORMED, f"the record is not one whole JSON object{cause}"
 
 
 def _by_python(text: bytes, kind: type) -> Any:

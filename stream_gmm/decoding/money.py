@@ -14,7 +14,7 @@ from .numbers import plain_numbers, symbol_in
 from .reasons import MAX_AMOUNT, RejectReason
 from .records import Table, as_texts, first_present
 from .rejections import Rejections
-from .spellings import floats_by, texts_by
+from .spellings import texts_by
 from .words import UNREADABLE, among, currencies
 
 _DIVISORS = {"whole": 1, "cents": 100, "micros": 1_000_000}
@@ -83,7 +83,7 @@ class MoneyReader:
 
     def _divisors(self, table: Table, path: str, currency: Texts) -> Floats | float:
         def divisor(unit: str) -> Floats | float:
-            return _DIVISORS.get(unit) or floats_by(self._minor_units, currency)
+            return _DIVISORS.get(unit) or currency.map(self._minor_units, np.float64)
 
         if isinstance(units := self._events.amount_unit, str):
             return divisor(units)
@@ -92,12 +92,13 @@ class MoneyReader:
         return np.select(present, list(map(divisor, units)), 1)
 
     def _minor_units(self, name: bytes) -> float:
-        """A game's own currency has none."""
+        """How many of its smallest unit make one of a currency. A game's own has no smaller."""
         code = name.decode() or self._default
         return MINOR_UNITS.get(code, 100) if is_real(code) else 1
 
 
 def unknown(table: Table) -> Floats:
+    """NaN for each row."""
     values = np.empty(len(table))
     values.fill(np.nan)  # For one event, np.full takes three times as long.
     return values

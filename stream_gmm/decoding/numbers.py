@@ -13,7 +13,6 @@ from ..columns.compiled import compiled
 from ..columns.texts import Texts
 from .currency_symbols import marks_thousands, meanings
 from .records import Column, as_texts
-from .spellings import floats_by
 
 AMBIGUOUS = math.inf
 """What a rule gives for a cell that can be read in two ways. For no number at all, it gives NaN."""
@@ -57,7 +56,7 @@ class Numbers(NamedTuple):
 
 
 class _Format(NamedTuple):
-    """What all numbers have in common that differ only in their digits."""
+    """How a number is written, apart from which digits it has."""
 
     marks: str
     """The decimal marks under which they are numbers."""
@@ -84,11 +83,11 @@ def numbers(column: Column, decimal_mark: str = "auto", localised: bool = False)
         return number(cell, decimal_mark, points_group)
 
     if points_group:
-        return Numbers.of(floats_by(rule, cells))
+        return Numbers.of(cells.map(rule, np.float64))
     values, others = plain_numbers(cells)
     if not len(others):
         return Numbers(values, np.zeros(len(values), np.bool_))
-    values[others] = floats_by(rule, cells.take(others))
+    values[others] = cells.take(others).map(rule, np.float64)
     return Numbers.of(values)
 
 
@@ -125,7 +124,7 @@ def plain_numbers(cells: Texts) -> tuple[Floats, Ints]:
 
 def _read_long(cells: Texts) -> Floats:
     if len(cells) < _WORTH_ARROW:
-        return floats_by(float, cells)
+        return cells.map(float, np.float64)
     from .arrow import cast_to_floats
 
     return cast_to_floats(cells)

@@ -62,13 +62,13 @@ class Table:
     partition: Ints
     offset: Ints
     raws: Callable[[Ints], Sequence[bytes | None]]
-    """This and the next two take the indices of some rows."""
+    """Gives the bytes of the records at some rows. `keys` and `places` are called the same way."""
     keys: Callable[[Ints], Sequence[bytes | None]] = field(default=lambda at: [None] * len(at))
     places: Callable[[Ints], Sequence[str]] = field(default=lambda at: [""] * len(at))
     delimiter: str = ""
-    """Of a CSV file, where numbers are written for people and 1.234 can be over a thousand."""
+    """Empty unless the table is from a CSV file, in which 1.234 may mean over a thousand."""
     timestamps: Ints | None = None
-    """As `Records` has them."""
+    """The Kafka records' own, in milliseconds since the epoch."""
 
     @classmethod
     def of(cls, cells: Cells, *origins: Any, **named: Any) -> Self:
@@ -78,7 +78,7 @@ class Table:
             return it
 
         def raws(at: Ints) -> list[bytes | None]:
-            """A record is given once, or a long list of bad events would be copied for each."""
+            """Give a record once, however many of its events are rejected."""
             again = np.diff(parents[at], prepend=-1) == 0
             return [
                 b"" if seen else raw for raw, seen in zip(it.raws(parents[at]), again, strict=True)
@@ -99,7 +99,7 @@ class Table:
         return len(self.row)
 
     def column(self, path: str | tuple[str, ...]) -> Column:
-        """As a setting names it: a path, its alternatives, or several paths to join."""
+        """The column that a setting names: by a path, by alternatives, or by paths to join."""
         if isinstance(path, tuple):
             return _joined([as_texts(self.column(part)) for part in path])
         if OR in path:

@@ -1,4 +1,4 @@
-"""Keeps account of which of a table's records are still in play, and why the others are not."""
+"""Keeps account of which of a table's records are kept, and why the others are rejected."""
 
 import numpy as np
 

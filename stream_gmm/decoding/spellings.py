@@ -1,20 +1,10 @@
-"""Applies a rule for one cell to a whole column, once for each spelling that the column has."""
+"""Rewrites a column of text by a rule, which is asked once for each spelling in the column."""
 
 from collections.abc import Callable
 from functools import lru_cache
 
-import numpy as np
-
-from ..columns.arrays import Floats
 from ..columns.texts import Texts
 from .reasons import MAX_TEXT_BYTES
-
-
-def floats_by(rule: Callable[[bytes], float], cells: Texts) -> Floats:
-    if len(cells) == 1:
-        return np.array([rule(cells.raw_at(0))], np.float64)
-    spellings, codes = cells.distinct()
-    return np.array(list(map(rule, spellings.raw())), np.float64)[codes]
 
 
 def texts_by(rule: Callable[[bytes], str], cells: Texts) -> Texts:

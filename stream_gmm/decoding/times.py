@@ -18,7 +18,6 @@ from ..events.durations import HOUR, MINUTE
 from .dates import MICROS, micros_of
 from .numbers import AMBIGUOUS, Numbers, number, numbers, plain_numbers, symbol_in
 from .records import Column
-from .spellings import floats_by
 
 _EARLIEST, _LATEST = -62_135_596_800e6, 253_402_300_799.5e6
 """The years 1 to 9999, which Python's datetime can hold."""
@@ -39,7 +38,7 @@ def times(column: Column, date_order: str = "auto") -> Numbers:
     if isinstance(column, Texts):
         values, _ = plain_numbers(column)
         text, starts, ends, codes = _split(column.buffer, column.starts, column.ends, values)
-        stems = floats_by(partial(_stem, date_order), Texts(text.tobytes(), starts, ends))
+        stems = Texts(text.tobytes(), starts, ends).map(partial(_stem, date_order), np.float64)
     else:
         values = _typed(column) if column.dtype.kind == "M" else _epochs(numbers(column).values)
         stems, codes = np.empty(0), np.full(len(values), _NO_STEM)

@@ -107,7 +107,7 @@ def _currency(cell: bytes) -> str:
 
 
 def _where_doubtful(rule: Callable[[bytes], str], cells: Texts) -> Texts:
-    """Ids are too many to go through a rule one by one, so only those that it could change do."""
+    """Apply the rule only to the cells that it could change, since most ids are clean."""
     if not (cells.buffer and len(rows := _doubtful(cells.buffer, cells.starts, cells.ends))):
         return cells
     return cells.packed().put(rows, texts_by(rule, cells.take(rows)))

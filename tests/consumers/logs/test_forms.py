@@ -80,6 +80,7 @@ FORMS = {
     "JSON Lines as Windows saves them": lambda: (
         b"\xef\xbb\xbf\r\n" + json_lines(ensure_ascii=False).replace(b"\n", b"\r\n \r\n").rstrip()
     ),
+    "JSON Lines that end in carriage returns": lambda: json_lines().replace(b"\n", b"\r"),
     "JSON array": lambda: json.dumps(EVENTS).encode(),
     "indented JSON array": lambda: json.dumps(EVENTS, indent=2).encode(),
     "indented objects": lambda: json_lines(indent=1),

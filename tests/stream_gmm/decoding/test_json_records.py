@@ -77,6 +77,12 @@ def test_a_bare_word_that_json_does_not_have_is_malformed(word):
     assert by_deserializer([b'{"amount": %b}' % word.encode()], ["amount"]) == [None]
 
 
+def test_a_malformed_record_is_told_its_cause():
+    faults = JSON.deserialize([b'{"a": 1,}', b'{"a": "b', b"[]"], Fields(["a"])).faults
+    for index, cause in enumerate(["trailing comma", "truncated", "got `array`"]):
+        assert cause in faults[index][1]
+
+
 def test_a_key_may_be_written_with_escapes():
     assert by_deserializer([rb'{"\u0061mount": 1.10}'], ["amount"]) == [[b"1.10"]]
 
