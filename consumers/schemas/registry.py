@@ -15,7 +15,7 @@ from stream_gmm.settings.schemas import SchemaSettings
 from .requests import Refused, Requests
 
 MISSES_BEFORE_LISTING = 8
-"""After so many unknown ids, one list of all the registry's ids settles the rest."""
+"""After this many unknown ids, one list of all the registry's ids settles the rest."""
 _PAUSE_SECONDS = 0.05
 """The least time between a request that found nothing and the next."""
 _UNKNOWN_SECONDS = 10
@@ -48,7 +48,11 @@ class HttpRegistry:
     """An id is unknown only if the registry says so, or leaves it out of its whole list."""
 
     def __init__(self, settings: SchemaSettings, patience: float = math.inf) -> None:
-        """After `patience` seconds `find` raises SchemaUnavailable. The next call goes on."""
+        """If the registry will not list its ids, a flood of unknown ones takes long to ask about.
+
+        After `patience` seconds of that, `find` raises SchemaUnavailable, and goes on when it is
+        called again.
+        """
         self._requests, self._patience = Requests(settings), patience
         self._known: dict[SchemaId, Schema] = {}
         """With the one longest unused first."""
@@ -77,16 +81,17 @@ class HttpRegistry:
             self._unknown.difference_update(range(self._highest, self._highest + _NEXT_IDS + 1))
 
     def _learn(self, ids: list[SchemaId]) -> None:
-        misses, listed, deadline = 0, None, time.monotonic() + self._patience
+        misses, deadline = 0, time.monotonic() + self._patience
+        listed, has_asked_for_list = None, False
         for done, schema_id in enumerate(ids):
-            if listed is None and done and time.monotonic() > deadline:
+            if misses == MISSES_BEFORE_LISTING and not has_asked_for_list:
+                listed, has_asked_for_list = self._all_ids(), True
+            if has_asked_for_list and listed is None and time.monotonic() > deadline:
                 self._is_unfinished = True
                 raise SchemaUnavailable(
                     f"the registry is still being asked about {len(ids) - done:,} schema ids. "
                     "It takes one request if these credentials may list all schemas."
                 )
-            if misses == MISSES_BEFORE_LISTING and listed is None:
-                listed, misses = self._all_ids(), misses + 1
             if (listed is None or schema_id in listed) and (schema := self._fetch(schema_id)):
                 self._known[schema_id] = schema
                 self._note_given([schema_id])

@@ -109,8 +109,10 @@ def test_a_service_is_not_held_up_by_a_flood_and_goes_on_where_it_stopped(regist
     monkeypatch.setattr(module, "_UNKNOWN_SECONDS", 0)
     wanted = registry.register("s", {"schema": '"int"'})["id"]
     settings = Settings(schemas={"registry_url": registry.url}).schemas
-    schemas, ids = module.HttpRegistry(settings, patience=0), [1, 2, 3, wanted]
-    for left in (3, 2, 1):
+    schemas, ids = module.HttpRegistry(settings, patience=0), [*range(20), wanted]
+    assert module.HttpRegistry(settings, patience=0).find(ids)[wanted]
+    registry.lists = False
+    for left in (13, 5):
         with pytest.raises(SchemaUnavailable, match=f"about {left} schema ids"):
             schemas.find(ids)
     assert [it for it, schema in schemas.find(ids).items() if schema] == [wanted]
