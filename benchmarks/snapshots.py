@@ -10,6 +10,7 @@ import math
 import resource
 import tempfile
 import time
+from itertools import islice
 
 import numpy as np
 
@@ -71,7 +72,6 @@ def main():
     for events in batches(decoder, players, START, 35 * DAY, rng):
         engine.process(events)
     active = np.repeat(players[: size // 100], 10)
-    hour = list(batches(decoder, active, START + 35 * DAY, HOUR, rng))
 
     with tempfile.TemporaryDirectory() as folder:
         store = SnapshotStore(folder, writable=True)
@@ -82,10 +82,13 @@ def main():
         engine, snapshot, saving = None, None, peak_megabytes()
         wait = seconds_between(settings.snapshots.interval_seconds, written, 3 * len(active))
 
+        hour = batches(decoder, active, START + 35 * DAY, HOUR, rng)
+        unsaved = list(islice(hour, math.ceil(len(FLOWS) * len(active) * wait / HOUR / AT_ONCE)))
+
         def recover():
             """From a crash just before the next snapshot, with the events already decoded."""
             engine, _ = resume(store, settings, [0])
-            for events in hour[: math.ceil(len(hour) * wait / HOUR)]:
+            for events in unsaved:
                 engine.process(events)
 
         recovery = cpu_seconds(recover, 1)

@@ -85,7 +85,7 @@ def among(keys: Keys, others: Keys) -> Bools:
     """As `np.isin`, in a fraction of its time and memory."""
     index, found = KeyIndex(len(others)), np.zeros(len(keys), np.bool_)
     index.add(np.ascontiguousarray(others))
-    for start in range(0, len(keys) if len(others) else 0, _AT_ONCE):
+    for start in range(0, len(keys), _AT_ONCE):
         part = slice(start, start + _AT_ONCE)
         found[part] = index.find(np.ascontiguousarray(keys[part])) != NOWHERE
     return found

@@ -41,4 +41,6 @@ def all_owned(players: Keys, subjects: Keys) -> Keys:
 
 def belong_to(keys: Keys, players: Keys) -> Bools:
     """Which of these `owned` keys are one of these players'."""
+    if not len(players):
+        return np.zeros(len(keys), np.bool_)
     return among(keys >> _SUBJECT_BITS, players >> _SUBJECT_BITS)

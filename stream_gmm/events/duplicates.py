@@ -9,6 +9,7 @@ from ..columns.arrays import Bools, Floats, Ints, Keys, State
 from ..columns.compiled import compiled
 from ..columns.index import NOWHERE, Index, KeyIndex, probe
 from ..columns.keys import mix
+from ..columns.packed import in_blocks
 from .batch import EventBatch
 from .overlap import UNPLACED
 from .roles import Role
@@ -97,11 +98,12 @@ class RecentEvents:
             keys, origins = keys[chosen], origins[chosen]
         # Interleave by age, so that the newest of either set are the last to be forgotten.
         own = self.state()
-        ages = np.concatenate([np.linspace(0, 1, len(each)) for each in (own["keys"], keys)])
-        order = np.argsort(ages, kind="stable")
+        ages = [np.linspace(0, 1, len(each), dtype=np.float32) for each in (own["keys"], keys)]
+        order = np.argsort(np.concatenate(ages), kind="stable")
         self._older, self._newer = _Generation(self._window), _Generation(self._window)
         keys, origins = np.append(own["keys"], keys), np.append(own["partitions"], origins)
-        self._remember(keys[order], origins[order].astype(np.int64))
+        for part in in_blocks(order):
+            self._remember(keys[part], origins[part].astype(np.int64))
 
 
 @compiled

@@ -94,7 +94,8 @@ class PlayerTable:
         """They grow with use, since freeing a column of text visits every one of its rows."""
         ids = self._columns["id"]
         if len(ids) < len(self):
-            self._columns["id"] = np.zeros(min(4 * len(self), self._capacity), ids.dtype)
+            size = min(max(len(self), 2 * len(ids)), self._capacity)
+            self._columns["id"] = np.zeros(size, ids.dtype)
             self._columns["id"][: len(ids)] = ids
 
     def _evict(self) -> None:
