@@ -29,7 +29,7 @@ def latencies(cluster, start, records, rate, seconds):
         broker.create(broker.alerts)
         produce(broker, records[:WARM_UP])
         process = start(broker, group)
-        writer = producer(broker, linger_ms=0)
+        writer = producer(broker, linger_ms=1)  # With none, a burst would be dozens of requests.
         consumer = Consumer({"bootstrap.servers": broker.address, "group.id": "unused"})
         consumer.assign([TopicPartition(broker.alerts, 0, 0)])
         done = threading.Event()
@@ -75,12 +75,16 @@ def main():
         "`run` on kafka-python": lambda _, group: group.start().process,
         "`run` on librdkafka": lambda _, group: group.start(kafka__client="librdkafka").process,
     }
-    rows = []
+    rows, relay = [], {}
     with apache_kafka(java_options=["-Xmx1g"]) as cluster:
+        # Java compiles the broker as it runs, which would count against whoever came first.
+        latencies(cluster, pipelines["relay"], records, 10_000, min(seconds, 10))
         for rate, (name, start) in product((10, 10_000), pipelines.items()):
-            quantiles = np.percentile(latencies(cluster, start, records, rate, seconds), [50, 99])
-            rows.append((f"{rate:,}", name, *(f"{each:.1f}" for each in quantiles)))
-    table(["Events a second", "Pipeline", "Median, ms", "99th percentile, ms"], rows)
+            median, p99 = np.percentile(latencies(cluster, start, records, rate, seconds), [50, 99])
+            beyond = p99 - relay.setdefault(rate, p99)
+            rows.append((f"{rate:,}", name, *(f"{each:.1f}" for each in (median, p99, beyond))))
+    milliseconds = ["Median, ms", "99th percentile, ms", "Beyond the relay's, ms"]
+    table(["Events a second", "Pipeline", *milliseconds], rows)
 
 
 if __name__ == "__main__":
