@@ -42,6 +42,13 @@ class Month:
             found[account] = time, flagged or self.flagged[i]
         return found
 
+    def pages(self, episode):
+        """Whether any of its alerts ended in a major incident of a ring or the economy."""
+        ids = set(self.incident_of[episode & self.flagged])
+        return any(
+            it.major and it.kind != "player" and it.incident_id in ids for it in self.incidents
+        )
+
     def episodes(self, kinds):
         chosen = np.isin(self.ledger.kind, [KINDS.index(kind) for kind in kinds])
         return [self.ledger.episode == each for each in np.unique(self.ledger.episode[chosen])]
@@ -115,10 +122,17 @@ def by_kind(months):
             for episode, found in month.in_time.items()
             if episode >> 32 == KINDS.index(kind)
         )
+        paged = (month.pages(each) for month in months for each in month.episodes([kind]))
         whole = kind not in (*PAYMENT_KINDS, "mule", "gold_buyer")
         spread = f"{np.median(counts):.0f}, {max(counts)}" if whole and counts else ""
-        yield [kind, share(accounts), spread, share(timely)]
-    yield ["all exploits", "", "", share(it for month in months for it in month.in_time.values())]
+        yield [kind, share(accounts), spread, share(paged) * whole, share(timely)]
+    yield [
+        "all exploits",
+        "",
+        "",
+        "",
+        share(it for month in months for it in month.in_time.values()),
+    ]
 
 
 def honest_rates(months):
@@ -156,6 +170,17 @@ def clean_figures(economies, months):
     return [[name, f"{np.mean(each):.1f}", f"{max(each):.2g}"] for name, each in figures.items()]
 
 
+def deep_sales(economies):
+    for discount in (0.85, 0.95):
+        paged = []
+        for economy in economies:
+            gameplay = replace(economy.profile.gameplay, sale_discount=discount)
+            profile = replace(economy.profile, gameplay=gameplay)
+            month = played(replace(economy, profile=profile, abuse=0))
+            paged.append(any(it.major for it in month.incidents if it.movement))
+        yield [f"{discount:.0%}", share(paged)]
+
+
 def blindness(with_exploits, without):
     """Of the accounts that are found when there is no exploit, those that still are with them."""
     kept = defaultdict(list)
@@ -178,13 +203,15 @@ def main():
     parser.add_argument("--seeds", nargs=2, type=int, default=[1000, 1012], metavar=("FROM", "TO"))
     economies = list(map(game, range(*parser.parse_args().seeds)))
     months = list(map(played, economies))
-    header = ["Abuse", "Accounts flagged", "Incidents an episode: median, most", "Opened in time"]
-    table(header, list(by_kind(months)))
+    header = ["Abuse", "Accounts flagged", "Incidents an episode: median, most", "Paged"]
+    table([*header, "Opened in time"], list(by_kind(months)))
     table(["Honest events flagged", "Mean", "Worst game"], list(honest_rates(months)))
     without = (played(replace(each, kinds=OTHER_KINDS)) for each in economies)
     table(["Other abuse", "Still found"], blindness(months, without))
     clean = (played(replace(each, abuse=0)) for each in economies)
     table(["With no abuse", "Mean", "Worst game"], clean_figures(economies, clean))
+    smallest = [each for each in economies if each.seed % len(EVENTS_A_DAY) == 0]
+    table(["Discount", "Sales that paged"], list(deep_sales(smallest)))
 
 
 if __name__ == "__main__":

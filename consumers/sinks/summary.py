@@ -6,7 +6,7 @@ from dataclasses import asdict
 from heapq import nlargest
 from typing import Any
 
-from stream_gmm.incidents.incident import Incident
+from stream_gmm.incidents.incident import Incident, urgency
 from stream_gmm.monitoring.backtest import Backtest, BacktestResult
 from stream_gmm.monitoring.outcome import Outcome
 from stream_gmm.monitoring.status import Status
@@ -16,6 +16,8 @@ from stream_gmm.segments.descriptions import Segment
 from .logging import printable
 
 _SHOWN = 5
+_CANDIDATES = 100
+"""More incidents are kept than are shown, since a ring may later absorb many of them."""
 
 
 class Summary:
@@ -32,7 +34,7 @@ class Summary:
         if outcome.incidents:
             latest = {(it.incident_id, it.part): it for it in (*self._worst, *outcome.incidents)}
             standing = (it for it in latest.values() if not it.merged_into)
-            self._worst = nlargest(2 * _SHOWN, standing, lambda it: (it.priority, -it.p_value))
+            self._worst = nlargest(_CANDIDATES, standing, urgency)
 
     def as_json(self, status: Status) -> str:
         tally = self._tally

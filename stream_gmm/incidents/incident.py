@@ -12,6 +12,10 @@ Measure: TypeAlias = Literal["amount", "repeats", "crowd"]
 
 MAX_LISTED = 100
 """An incident counts all of its players and alerts, and lists the ids of this many."""
+_MAJOR_DOLLARS = 1000
+"""Added for a bot, a large ring or an exploit, which does more harm than the money so far."""
+_EVEN_ODDS = 1e-6
+"""The p-value at which about half of incidents are abuse."""
 
 
 class Money(BaseModel):
@@ -75,11 +79,11 @@ class Incident(BaseModel):
     alerts: int
     summary: str
     major: bool = False
-    """A severe movement, five accounts that share too much, or a player with twenty alerts."""
+    """An exploit, a ring that chance does not explain, or a player with twenty alerts."""
     at_stake: float
     """The largest of the four sums of `Money`, in US dollars. It leaves out money with no rate."""
     priority: float = 0.0
-    """To rank by: `at_stake`, and 0.1 for each ordinary event's worth of money with no rate."""
+    """`at_stake`, plus money with no rate at 0.1 for the usual amount of one event."""
     money: list[Money]
     p_value: float
     """The smallest of its evidence: the lower, the more certain."""
@@ -99,3 +103,12 @@ class Incident(BaseModel):
     """Each worker reports the part of a ring or economy incident that is on its partitions."""
     revision: int = 0
     """Of two messages with one `incident_id` and `part`, the higher revision is the later."""
+
+
+def urgency(incident: Incident) -> float:
+    """What to rank by: the money at stake, times the chance that the incident is abuse.
+
+    Each alert adds a dollar, so that incidents which moved no money are ranked too.
+    """
+    stake = incident.priority + incident.alerts + _MAJOR_DOLLARS * incident.major
+    return stake / (1 + incident.p_value / _EVEN_ODDS)

@@ -6,11 +6,10 @@ from datetime import datetime
 
 from stream_gmm.detection.alerts import Alert
 from stream_gmm.incidents.combining import combine
-from stream_gmm.incidents.incident import Incident
+from stream_gmm.incidents.incident import Incident, urgency
 
 from .database import Database, column, scalar
 from .merges import merge, shown_as
-from .queue import urgency
 from .verdicts import update_verdict
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias, get_args
 from pydantic import BaseModel, Field
 
 from stream_gmm.detection.feedback import Verdict
-from stream_gmm.incidents.incident import Incident, Kind
+from stream_gmm.incidents.incident import Kind
 
 from .database import Database, column, scalar
 
@@ -20,19 +20,6 @@ _Conditions: TypeAlias = dict[str, Sequence[Any]]
 """Pieces of SQL, each with the values for its question marks."""
 _AMONG = "number IN (SELECT value FROM json_each(?))"
 _SHORTEST_PREFIX = 4
-_MAJOR_DOLLARS = 1000
-"""Added for a bot, a large ring or an exploit, which does more harm than the money so far."""
-_EVEN_ODDS = 1e-4
-"""The p-value at which an incident's money counts half."""
-
-
-def urgency(incident: Incident) -> float:
-    """The money at stake, discounted as far as chance could explain the incident.
-
-    Each alert adds a dollar, so that incidents which moved no money are ranked too.
-    """
-    stake = incident.priority + incident.alerts + _MAJOR_DOLLARS * incident.major
-    return stake / (1 + incident.p_value / _EVEN_ODDS)
 
 
 class Filters(BaseModel, allow_inf_nan=False, str_strip_whitespace=True):

@@ -7,14 +7,14 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel
 
 from stream_gmm.detection.feedback import Verdict
-from stream_gmm.incidents.incident import Incident
+from stream_gmm.incidents.incident import Incident, urgency
 
 from ..store.calendar import DayCounts, calendar
 from ..store.database import Database, scalar
 from ..store.events import events_of
 from ..store.incidents import incident
 from ..store.links import account, users_of
-from ..store.queue import Filters, Queue, Total, urgency
+from ..store.queue import Filters, Queue, Total
 from ..store.verdicts import Judgement, history
 
 T = TypeVar("T")

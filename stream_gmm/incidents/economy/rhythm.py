@@ -73,7 +73,7 @@ def _daily_median(rhythm: Record, days: int) -> float:
     for count in counts:
         reached = 0
         for other in counts:
-            reached += other >= count
+            reached += int(other >= count)
         median = max(median, count if 2 * reached >= days else 0.0)
     return median
 

@@ -8,9 +8,9 @@ from ...detection.alerts import Alert
 from ...detection.verdicts import Verdicts
 from ...incidents.case import hexadecimal
 from ...incidents.combining import combine
-from ...incidents.incident import Incident
+from ...incidents.incident import Incident, urgency
 
-_COSTLIEST, _COLLECTIVE, _LATEST = 10, 5, 5
+_WORST, _COLLECTIVE, _LATEST = 10, 5, 5
 _CANDIDATES = 100
 """More are kept than are listed, since a ring may later absorb many of them."""
 _MOST_REMEMBERED = 50_000
@@ -27,9 +27,9 @@ class Listed(NamedTuple):
 
 class Listing(NamedTuple):
     total: int
-    costliest: tuple[Listed, ...]
+    worst: tuple[Listed, ...]
     collective: tuple[Listed, ...]
-    """The next costliest of rings and of the economy, which often move only a game's own money."""
+    """The next worst of rings and of the economy, which often move only a game's own money."""
     latest: tuple[Listed, ...]
     """On a live page, the most recently changed incidents that are in neither list."""
 
@@ -49,17 +49,17 @@ class Incidents:
             self._count(incident)
             self._keep(incident)
         if changes and len(self._kept) > _CANDIDATES:
-            costliest, collective = self._costliest(_CANDIDATES, _CANDIDATES)
-            for name in self._kept.keys() - {*costliest, *collective, *self._most_recent()}:
+            worst, collective = self._worst(_CANDIDATES, _CANDIDATES)
+            for name in self._kept.keys() - {*worst, *collective, *self._most_recent()}:
                 del self._kept[name]
         for verdicts in batches:
             if len(verdicts.alerts):
                 self._explain(verdicts)
 
     def listing(self) -> Listing:
-        costliest, collective = self._costliest(_COSTLIEST, _COLLECTIVE)
-        latest = [name for name in self._most_recent() if name not in costliest + collective]
-        lists = (tuple(self._kept[n] for n in names) for names in (costliest, collective, latest))
+        worst, collective = self._worst(_WORST, _COLLECTIVE)
+        latest = [name for name in self._most_recent() if name not in worst + collective]
+        lists = (tuple(self._kept[n] for n in names) for names in (worst, collective, latest))
         return Listing(self._total, *lists)
 
     def _count(self, incident: Incident) -> None:
@@ -80,13 +80,10 @@ class Incidents:
     def _most_recent(self) -> list[str]:
         return list(islice(reversed(self._kept), self._latest))
 
-    def _costliest(self, of_any_kind: int, collective: int) -> tuple[list[str], list[str]]:
-        """The ids of the costliest incidents, and of the next costliest rings and economy ones.
-
-        Incidents with equal money, or none, are ranked by their p-values.
-        """
+    def _worst(self, of_any_kind: int, collective: int) -> tuple[list[str], list[str]]:
+        """The ids of the most urgent incidents, and of the next rings and economy ones."""
         incidents = (each.incident for each in self._kept.values())
-        ranked = sorted(incidents, key=lambda each: (-each.priority, each.p_value))
+        ranked = sorted(incidents, key=urgency, reverse=True)
         first = [each.incident_id for each in ranked[:of_any_kind]]
         others = [each.incident_id for each in ranked[of_any_kind:] if each.kind != "player"]
         return first, others[:collective]

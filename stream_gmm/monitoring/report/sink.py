@@ -24,7 +24,7 @@ _ALL_EDGES = np.concatenate([[-np.inf], DOLLAR_EDGES, [np.inf]])
 class Report:
     """A sink whose memory is bounded. It only reads `backtest`, which must be a sink as well.
 
-    A `live` page lists the latest incidents as well as the costliest.
+    A `live` page lists the latest incidents as well as the worst.
     """
 
     def __init__(

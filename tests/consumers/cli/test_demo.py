@@ -27,4 +27,4 @@ def test_the_live_demo_serves_the_console_until_interrupted_and_then_writes_its_
     finally:
         process.send_signal(signal.SIGINT)
     assert process.wait(60) == 0
-    assert "Costliest incidents" in (tmp_path / "report.html").read_text()
+    assert "Worst incidents" in (tmp_path / "report.html").read_text()

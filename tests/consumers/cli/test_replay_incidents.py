@@ -1,7 +1,20 @@
 import json
 
+from stream_gmm import Engine, Settings
+from stream_gmm.consumers.sinks.summary import Summary
+from stream_gmm.monitoring.outcome import Outcome
 from stream_gmm.simulation import Economy, Gameplay, Profile
 from support.command import stream_gmm
+from support.console import make_incident
+
+
+def test_the_summary_puts_a_certain_cheap_incident_above_doubtful_dearer_ones():
+    doubtful = [make_incident(f"d{n}", "whale", dollars=500, p_value=3e-4) for n in range(9)]
+    certain = make_incident("certain", "thief", dollars=5, p_value=1e-12)
+    summary = Summary(None)
+    summary(Outcome(None, 0, [], 0, [*doubtful, certain]))
+    text = summary.as_text(Engine(Settings()).status())
+    assert text.index("thief") < text.index("whale")
 
 
 def test_each_incident_is_written_once_and_every_alert_is_in_one(tmp_path):

@@ -24,7 +24,7 @@ def three(console):
 @pytest.mark.parametrize(
     ("query", "expected"),
     [
-        ({}, ["sure", "doubtful", "ring"]),
+        ({}, ["sure", "ring", "doubtful"]),
         ({"sort": "money"}, ["doubtful", "sure", "ring"]),
         ({"sort": "latest"}, ["ring", "doubtful", "sure"]),
         ({"kind": "ring", "q": "", "since": ""}, ["ring"]),

@@ -9,6 +9,7 @@ import pytest
 from stream_gmm.consumers.loop import pump
 from stream_gmm.engine import Engine
 from stream_gmm.events.batch import Decoded, EventBatch
+from stream_gmm.incidents.incident import urgency
 from stream_gmm.monitoring.backtest import Backtest
 from stream_gmm.monitoring.outcome import Outcome
 from stream_gmm.monitoring.report import Report, render
@@ -55,14 +56,14 @@ def test_the_charts_count_every_event_and_every_flag(economy):
 
 
 @pytest.mark.parametrize("live", [False, True])
-def test_the_costliest_incidents_are_listed_and_the_others_are_counted(economy, live):
+def test_the_worst_incidents_are_listed_and_the_others_are_counted(economy, live):
     last = {}
     sinks = [lambda outcome: last.update((each.incident_id, each) for each in outcome.incidents)]
     batches = cut(economy, range(100, len(economy), 2111))
     page = page_of(batches, live=live, sinks=sinks, detection={"alert_rate": 0.02})
     incidents = [each for each in last.values() if not each.merged_into]
-    costliest = sorted(incidents, key=lambda each: (-each.priority, each.p_value))[:10]
-    assert [each.incident for each in page.incidents.costliest] == costliest
+    worst = sorted(incidents, key=urgency, reverse=True)[:10]
+    assert [each.incident for each in page.incidents.worst] == worst
 
     shown = section(page, "incidents")
     listed = sum(each.incident_id in shown for each in incidents)
@@ -81,7 +82,7 @@ def test_an_exploit_in_a_games_own_money_is_listed_beside_any_number_of_costlier
 def test_every_weighty_reason_is_a_sentence_and_every_time_has_its_zone(economy):
     page = page_of([economy])
     shown = unescape(section(page, "incidents"))
-    explained = [alert for each, alert, _ in page.incidents.costliest if each.kind == "player"]
+    explained = [alert for each, alert, _ in page.incidents.worst if each.kind == "player"]
     assert any(len(alert.reasons) > 1 for alert in explained)
     assert all(r.text in shown for alert in explained for r in alert.reasons if r.share >= 0.05)
     assert len(re.findall(r"2026, \d\d:\d\d UTC", shown)) == 10
@@ -90,7 +91,7 @@ def test_every_weighty_reason_is_a_sentence_and_every_time_has_its_zone(economy)
 def test_without_players_a_row_still_has_its_incidents_id(economy):
     page = page_of([economy])
     html = render(page)
-    for incident, *_ in page.incidents.costliest:
+    for incident, *_ in page.incidents.worst:
         assert incident.incident_id in html
         assert not any(each in html for each in incident.player_ids)
         assert not any(each.value in html for each in incident.shared)
