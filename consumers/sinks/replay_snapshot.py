@@ -26,8 +26,9 @@ class ReplaySnapshot:
         """Say what was saved."""
         self._engine.forget(self._store.erasures())
         lineage = Lineage.after(self._store.headers(), self._settings, topic=None)
+        fingerprints = self._fingerprints.state()  # First, while there is memory to spare.
         snapshot = replace(lineage, trial=self._trial).capture(self._engine, offsets={})
-        snapshot = replace(snapshot, fingerprints=self._fingerprints.state())
+        snapshot = replace(snapshot, fingerprints=fingerprints)
         self._store.save(snapshot, self._settings.snapshots.keep)
         note = ", as a trial that no daemon will start from" if self._trial else ""
         return f"Saved snapshot {snapshot.header.id} in {self._store.path}{note}"

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..columns.arrays import State
+from ..columns.packed import Packed
 from ..events.overlap import SPAN, UNPLACED
 
 
@@ -12,10 +13,9 @@ def as_history(state: State, fingerprints: State) -> State:
     It changes `state`, which must be fresh from an engine that holds no events back.
     """
     players, segments = state["players"], state["learning"]["segments"]
-    presence = players["columns"]["presence"]
-    rfm = players["columns"]["rfm"] = np.asarray(players["columns"]["rfm"])
+    presence, rfm = players["columns"]["presence"], np.asarray(players["columns"]["rfm"])
     presence["partition"] = rfm["partition"] = state["recent"]["partitions"][:] = UNPLACED
-    players["partition_changes"] = 0
+    players["columns"]["rfm"], players["partition_changes"] = Packed.of(rfm), 0
     del segments["cohort"]
     marks = segments["watermarks"]
     if len(marks):
