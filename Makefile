@@ -43,6 +43,8 @@ bench: $(VENV)/.bench $(VENV)/.quix kafka  ## Measure each path's speed beside i
 	$(BIN)/python -m benchmarks.mixture
 	$(BIN)/python -m benchmarks.monitoring
 	$(BIN)/python -m benchmarks.console
+	$(BIN)/python -m benchmarks.scaling
+	$(BIN)/python -m benchmarks.snapshots
 	$(BIN)/python -m benchmarks.soak
 
 $(BIN)/python:
