@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..columns.arrays import Floats, Record, Rows
 from ..columns.compiled import compiled
-from ..features.parameters import BULK_WEIGHT, MOST_SUSPICION, STRIKE_SUSPICION, SUSPICION
+from ..features.parameters import BULK_WEIGHT, MOST_SUSPICION, PENALTY_SUSPICION, SUSPICION
 from ..features.signals import ODD_AMOUNT, OFF_PRICE, OVER_HABIT, OVER_RECORD, View
 from ..features.table import record
 from .calibration import surprise
@@ -52,8 +52,8 @@ def combine(surprises: NDArray[np.float32], scales: Rows, views: Floats) -> floa
 def with_history(score: float, player: Record, facts: Record) -> float:
     """An account's recent scores add to a case, and never make one alone."""
     added = min(SUSPICION * max(player.suspicion - 2, 0), MOST_SUSPICION)
-    if player.strikes > 0.01:
-        added += STRIKE_SUSPICION * log1p(player.strikes)
+    if player.penalty > 0.01:
+        added += PENALTY_SUSPICION * log1p(player.penalty)
     facts.suspicion = min(added, score)
     player.suspicion = max(player.suspicion, score)
     return float(score + facts.suspicion)

@@ -106,7 +106,7 @@ class Detector:
             scratch._step()
             model = scratch.model()
             model["contexts"]["flows"]["records"]["events"] = 0
-            model["contexts"]["items"]["records"]["crowd"] = 0
+            model["contexts"]["items"]["records"]["outliers"] = 0
         self.adopt(model | {"seen": len(batch)})
 
     def _read(self, batch: EventBatch, learn: bool) -> Inputs:

@@ -13,6 +13,7 @@ from ..events.durations import HOUR
 from ..features import amounts, outflow, pace, routine
 from ..features.contexts import Tables, contexts_of
 from ..features.inputs import Inputs, Stratum
+from ..features.outliers import is_gross, is_outlier
 from ..features.records import FACTS
 from ..features.signals import FIELDS, OFF_PRICE, OVER_HABIT, OVER_RECORD, PARTNER
 from ..mixture.univariate import COMPONENTS, ESTABLISHED
@@ -101,12 +102,12 @@ def judge(
         pause = abs(event.time - player.time)
         _measure(event, pause, flow, item, habit, player, signals, facts)
         if event.stratum == Stratum.TRANSFERS:
-            strikes = _partner_strikes(partners, i, tables[3]) if event.has_partner else 0.0
-            signals[PARTNER] = 4 * log(strikes) if strikes > 1 else 0.0
+            penalty = _partner_penalty(partners, i, tables[3]) if event.has_partner else 0.0
+            signals[PARTNER] = 4 * log(penalty) if penalty > 1 else 0.0
         for j in range(cleared.shape[1]):
             signals[j] = np.nan if signals[j] <= cleared[i, j] else signals[j]
         had_amount = signals[OVER_RECORD] >= 0
-        outlier = amounts.is_outlier(event, flow, item, trust(player.strikes), signals)
+        outlier = is_outlier(event, flow, item, habit, trust(player.penalty), signals)
 
         weigh(event, signals, curves, scales, surprises[i])
         score = with_history(combine(surprises[i], scales, views), player, facts)
@@ -120,7 +121,7 @@ def judge(
         if findings.flagged[i]:
             _note_expected(event, flow, item, habit, surprises[i], findings.expected[i])
 
-        gross = outlier and amounts.is_gross(event, flow, item)
+        gross = outlier and is_gross(event, flow, item)
         if event.may_learn:
             learn(event, pause, flow, item, habit, player, outlier, own)
             follow_drift(unusual, habit, player, own, had_amount and np.isnan(signals[OVER_RECORD]))
@@ -134,9 +135,9 @@ def judge(
 
 
 @compiled
-def _partner_strikes(partners: tuple[Ints, Floats], i: int, players: Rows) -> float:
+def _partner_penalty(partners: tuple[Ints, Floats], i: int, players: Rows) -> float:
     rows, heard = partners
-    return float(heard[i] if rows[i] == NOWHERE else players[rows[i]].strikes)
+    return float(heard[i] if rows[i] == NOWHERE else players[rows[i]].penalty)
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""How much one judged event teaches its flow, its item and its player's habit."""
+"""How much its flow, its item and its player's habit learn from one judged event."""
 
 from math import log
 
@@ -7,12 +7,12 @@ from ..columns.compiled import compiled
 from ..features import amounts, outflow, pace, routine
 from ..features.parameters import (
     BUSY_DAY,
-    CONVICTION,
+    CERTAIN,
     DAILY,
+    EXTREME,
     FLOW_MEMORY,
     OUTLIER_WEIGHT,
     SESSION,
-    STRIKE,
 )
 
 UNUSUAL = 0.05
@@ -21,16 +21,16 @@ _DRIFT_MEMORY = 1000
 
 
 @compiled
-def trust(strikes: float) -> float:
-    return 1 / (1 + strikes) ** 2
+def trust(penalty: float) -> float:
+    return 1 / (1 + penalty) ** 2
 
 
 @compiled
 def calibration_trust(player: Record, surprise: float, is_gross_outlier: bool) -> float:
-    """Honest players have odd moments too, so the first strikes cost nothing here."""
-    if surprise > CONVICTION or (is_gross_outlier and surprise > STRIKE - 1.3):
+    """Honest players have odd moments too, so a small penalty costs nothing here."""
+    if surprise > CERTAIN or (is_gross_outlier and surprise > EXTREME - 1.3):
         return 0.01
-    return trust(max(player.strikes - 2, 0))
+    return trust(max(player.penalty - 2, 0))
 
 
 @compiled
@@ -45,10 +45,10 @@ def learn(
     surprise: float,
 ) -> None:
     """A busy day counts for less than its events, and a session for less than its purchases."""
-    player.strikes = player.strikes + 1 if surprise > STRIKE else player.strikes * 0.9
-    trusted, today = trust(player.strikes), habit.run_events[DAILY]
+    player.penalty = player.penalty + 1 if surprise > EXTREME else player.penalty * 0.9
+    trusted, today = trust(player.penalty), habit.run_events[DAILY]
     shared = trusted / (1 + (today - 1) / BUSY_DAY)
-    own = (OUTLIER_WEIGHT if outlier or surprise > STRIKE else 1.0) / habit.run_events[SESSION]
+    own = (OUTLIER_WEIGHT if outlier or surprise > EXTREME else 1.0) / habit.run_events[SESSION]
     flow.events += 1
     flow.money, flow.negative = event.money, event.negative
     amounts.learn(event, flow, item, habit, (trusted / (1 + habit.repeats), shared, own), outlier)
@@ -64,6 +64,6 @@ def learn(
 def follow_drift(
     unusual: Floats, habit: Record, player: Record, surprise: float, excused: bool
 ) -> None:
-    """An amount that a crowd excused is a change too, though it has no surprise left."""
-    weight = trust(player.strikes) / habit.run_events[SESSION]
+    """An amount that a shift explains is a change too, though it has no surprise left."""
+    weight = trust(player.penalty) / habit.run_events[SESSION]
     unusual[0] += weight / _DRIFT_MEMORY * ((excused or surprise > -log(UNUSUAL)) - unusual[0])

@@ -13,27 +13,23 @@ from ..columns.arrays import Floats, Record
 from ..columns.compiled import compiled
 from ..mixture import univariate
 from .baselines import follow, shrunk
+from .outliers import is_gross
 from .parameters import (
-    CROWD,
-    CROWD_MEMORY,
+    ENOUGH,
     FLOW_MEMORY,
     GROSS,
     ITEM_MEMORY,
-    LASTING,
     NARROWEST,
-    OUTLIER,
     OUTLIER_WEIGHT,
     PLAYER_MEMORY,
     SESSION,
+    SHIFT,
+    YOUNG,
 )
 from .signals import NEW_FLOW, ODD_AMOUNT, OFF_PRICE, OVER_HABIT, OVER_RECORD, OVERSPEND, UNDERSPEND
 
-_ENOUGH = 10.0
-"""A mixture or an item with less weight than this has no say."""
-_YOUNG = 300
-"""A flow with fewer events than this may not have shown all its price points yet."""
-_LEAN_KEPT = 0.85
-"""Of the session's lean, at each event."""
+_KEPT = 0.85
+"""Of the sum of a session's residuals, at each event."""
 
 
 @compiled
@@ -47,16 +43,16 @@ def score(
     facts.personal = personal and abs(own - expected) <= abs(x - own)
     facts.usual_amount = own if facts.personal else flow.baseline.example
     facts.usual_price = item.baseline.example
-    if x == x and flow.amounts.total > _ENOUGH:
+    if x == x and flow.amounts.total > ENOUGH:
         is_record = not personal or x > habit.record + NARROWEST / 2
         signals[OVER_RECORD] = univariate.tail_surprise(flow.amounts, x, 1.0) if is_record else 0.0
         below, above, distance = univariate.neighbours(flow.amounts, x)
         signals[ODD_AMOUNT] = distance if above - below < np.inf else 0.0
         facts.amount_below, facts.amount_above = below, above
-        if personal and flow.habits.total > _ENOUGH:
+        if personal and flow.habits.total > ENOUGH:
             residual = _habit_residual(x, flow, habit)
             signals[OVER_HABIT] = univariate.tail_surprise(flow.habits, residual, 1.0)
-    if event.log_price == event.log_price and item.baseline.weight and flow.prices.total > _ENOUGH:
+    if event.log_price == event.log_price and item.baseline.weight and flow.prices.total > ENOUGH:
         residual = _price_residual(event.log_price, item, habit)
         signals[OFF_PRICE] = univariate.tail_surprise(flow.prices, residual, np.sign(residual))
     _score_session(event, flow, habit, signals, facts)
@@ -68,16 +64,16 @@ def _score_session(
 ) -> None:
     events, x = habit.run_events[SESSION], event.log_amount
     if events <= 1:
-        habit.lean = habit.session_amount = 0
+        habit.residuals = habit.session_amount = 0
     habit.session_amount += event.amount
     facts.session_amount, facts.session_events = habit.session_amount, events
     facts.session_seconds = habit.run_seconds[SESSION]
-    if x == x and flow.amounts.total > _ENOUGH:
+    if x == x and flow.amounts.total > ENOUGH:
         z = (x - habit_centre(flow, habit)) / (flow.baseline.deviation + 3 * NARROWEST)
-        habit.lean = _LEAN_KEPT * habit.lean + z
-        lean = 2 * habit.lean / sqrt(min(max(events, 1), 1 / (1 - _LEAN_KEPT**2)))
-        signals[OVERSPEND] = max(lean, 0) if events > 1 else 0.0
-        signals[UNDERSPEND] = max(-lean, 0) if events > 2 else 0.0
+        habit.residuals = _KEPT * habit.residuals + z
+        excess = 2 * habit.residuals / sqrt(min(max(events, 1), 1 / (1 - _KEPT**2)))
+        signals[OVERSPEND] = max(excess, 0) if events > 1 else 0.0
+        signals[UNDERSPEND] = max(-excess, 0) if events > 2 else 0.0
 
 
 @compiled
@@ -112,51 +108,6 @@ def _price_residual(price: float, item: Record, habit: Record) -> float:
 
 
 @compiled
-def is_gross(event: Record, flow: Record, item: Record) -> bool:
-    """Whether the amount is many times the item's price, or far beyond all of the flow's."""
-    if item.baseline.weight and event.log_price == event.log_price:
-        farthest = max(GROSS, 2.5 * item.baseline.deviation)
-        return bool(abs(event.log_price - item.baseline.centre) > farthest)
-    x = event.log_amount
-    below, above, _ = univariate.neighbours(flow.amounts, x)
-    return bool(above - below == np.inf and min(x - below, above - x) > 0.7 * GROSS)
-
-
-@compiled
-def is_outlier(event: Record, flow: Record, item: Record, trust: float, signals: Floats) -> bool:
-    """Decide whether the amount is kept out of the model. If a crowd excuses it, clear its signals.
-
-    A sale or a launch is odd for all who take part in it. So is an exploit, but by far more.
-    """
-    most = 0.0
-    for signal in (OVER_HABIT, OVER_RECORD, OFF_PRICE, ODD_AMOUNT):
-        most = signals[signal] if signals[signal] > most else most
-    is_priced = item.baseline.weight > _ENOUGH and event.log_price == event.log_price
-    gross = (most > OUTLIER or is_priced) and is_gross(event, flow, item)
-    if not event.may_learn:
-        return gross or most > OUTLIER
-    item.crowd *= 1 - 1 / CROWD_MEMORY
-    # Once a crowd has formed, it takes less to be part of it, until the mixtures have learned it.
-    if not gross and most < OUTLIER * (0.75 if item.crowd < CROWD else 0.5):
-        return False
-    is_cheap = event.log_price < item.baseline.centre
-    if is_cheap != item.is_cheap:  # A crowd moves one way. Outliers on both sides are a long tail.
-        item.crowd, item.is_cheap = item.crowd / 2, is_cheap
-    if item.crowd < 1:
-        item.since = event.time
-    if np.uint16(event.player) != item.last_player or not event.player:
-        item.crowd, item.last_player = item.crowd + trust, np.uint16(event.player)
-    if item.crowd < CROWD:
-        return gross or most > OUTLIER
-    if gross and abs(event.time - item.since) < LASTING and flow.events > _YOUNG:
-        signals[OFF_PRICE] += item.crowd - CROWD  # Each use of an exploit tells on the rest.
-        return True
-    for signal in (OVER_HABIT, OVER_RECORD, OFF_PRICE, ODD_AMOUNT, OVERSPEND, UNDERSPEND):
-        signals[signal] = np.nan
-    return False
-
-
-@compiled
 def learn(
     event: Record,
     flow: Record,
@@ -169,14 +120,14 @@ def learn(
     (trusted, busy, own), x, price = weights, event.log_amount, event.log_price
     shared = busy * _outlier_weight(event, flow, item) if outlier else busy
     if price == price:
-        if item.baseline.weight and (item.crowd < CROWD or not is_gross(event, flow, item)):
+        if item.baseline.weight and (item.outliers < SHIFT or not is_gross(event, flow, item)):
             residual, weight = _price_residual(price, item, habit), busy * (0.5 if outlier else 1.0)
             univariate.learn(flow.prices, residual, weight, NARROWEST, FLOW_MEMORY)
         if not outlier and item.baseline.weight > 3:
             premium = price - item.baseline.centre
             habit.premium += own / (habit.baseline.weight + 5) * (premium - habit.premium)
         # A gross price may show that a young baseline is wrong. It does not move a settled one.
-        is_settled = item.baseline.weight > 6 * _ENOUGH
+        is_settled = item.baseline.weight > 6 * ENOUGH
         if shared and not (outlier and is_settled and is_gross(event, flow, item)):
             follow(item.baseline, price, trusted, ITEM_MEMORY, NARROWEST * 2)
     if x != x:
@@ -195,7 +146,7 @@ def learn(
 
 @compiled
 def _outlier_weight(event: Record, flow: Record, item: Record) -> float:
-    """Scattered outliers may be a rare price point. A crowd of gross ones is an exploit."""
-    if flow.events < _YOUNG or not is_gross(event, flow, item):
+    """Scattered outliers may be a rare price point. Many gross ones are an exploit."""
+    if flow.events < YOUNG or not is_gross(event, flow, item):
         return 0.5
-    return OUTLIER_WEIGHT if item.crowd < CROWD else 0.0
+    return OUTLIER_WEIGHT if item.outliers < SHIFT else 0.0

@@ -47,6 +47,7 @@ EVENT = record(
     money=np.uint64,
     item=np.uint16,  # a short key; 0 for none
     stratum=np.int8,
+    pays=np.bool_,  # the player, to the game
     comes_in=np.bool_,
     goes_out=np.bool_,
     goes_back=np.bool_,  # to the player, from the game
@@ -133,6 +134,7 @@ def _read_role(event: Record, role: int) -> None:
     event.goes_out = event.goes_back or role == Role.SENT
     pays = role == Role.PAYMENT or (role == Role.UNSURE and not doubtful_refund)
     event.comes_in, event.passive = pays or role == Role.RECEIVED, role == Role.RECEIVED
+    event.pays = pays or role == Role.SINK
     if event.has_partner or role == Role.SENT or role == Role.RECEIVED:
         event.stratum = Stratum.TRANSFERS
     else:

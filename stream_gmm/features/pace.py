@@ -85,7 +85,7 @@ def _usual(flow: Record, habit: Record, scale: int) -> float:
 def _end_run(flow: Record, habit: Record, scale: int, may_learn: bool) -> None:
     if habit.run_events[scale] and may_learn:
         further = habit.run_events[scale] - 1.0
-        # An account's first runs say who it is. After those, a wild one changes little.
+        # An account's first runs say who it is. After those, an outlier changes little.
         if further > 5 and habit.runs[scale] > PRIOR_EVENTS:
             usual = _usual(flow, habit, scale)
             further = further if further < 5 * (usual + 1) else 1.5 * usual

@@ -37,10 +37,16 @@ NARROWEST = 0.1
 """No component is narrower than this, so that a rounded rate or a small tax is no surprise."""
 OUTLIER = 8.0
 """An amount with more surprise than this is left out of what everyone shares."""
-CROWD, CROWD_MEMORY = 3.6, 40.0
+SHIFT, SHIFT_MEMORY = 3.6, 40.0
 """Four outliers by different players among an item's last forty events are a sale or a launch."""
 GROSS = log(5.2)
-"""A crowd does not excuse an amount this far off: shops give up to 80%, and exploits more."""
+"""An amount this far off may be an exploit, however many share it. Few shops give over 80%."""
+REPRICED = 20.0
+"""It is the shop's new price once so many buyers in a row have paid it, each just once."""
+ENOUGH = 10.0
+"""A mixture or an item with less weight than this has no say."""
+YOUNG = 300
+"""A flow with fewer events than this may not have shown all its price points yet."""
 
 # Timing.
 
@@ -77,12 +83,13 @@ LINK_MEMORY, LINK_HISTORY = 3 * DAY, 30 * DAY
 
 SUSPICION, MOST_SUSPICION = 0.38, 4.5
 """This share of an account's recent scores is added to its next, up to so many nats."""
-STRIKE_SUSPICION = 1.3
-"""Nats for each factor of e in an account's strikes, which outlast a session."""
+PENALTY_SUSPICION = 1.3
+"""Nats for each factor of e in an account's penalty, which outlasts a session."""
 BULK_WEIGHT = 0.3
 """Of a total's surprise, where several are bought at a known price: it then tells only how many."""
-STRIKE, CONVICTION = 8.3, 16.0
-"""This final surprise is a strike, which lowers an account's weight. That one ends it."""
+EXTREME, CERTAIN = 8.3, 16.0
+"""Final surprises. The first adds one to an account's penalty, which lowers its weight in learning.
+The second takes away nearly all of its weight for a block."""
 FEW_PLAYERS = 30.0
 """Among so few, one account's ways are the stream's ways, and no account loses its weight."""
 ATTACK_SCORE, ATTACK_SHARE = 9.5, 0.0015

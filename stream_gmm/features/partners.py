@@ -1,4 +1,4 @@
-"""The strikes of the other party to a trade, who may be on another worker's partition."""
+"""The penalty of the other party to a trade, who may be on another worker's partition."""
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from .parameters import LARGEST_BLOCK
 from .players import PlayerTable
 from .table import KeyedTable, record
 
-SUSPECT = record(player=np.uint64, strikes=np.float64)
-"""An account that has more than one strike, or had until lately."""
+SUSPECT = record(player=np.uint64, penalty=np.float64)
+"""An account whose penalty is above one, or was until lately."""
 _MOST_SUSPECTS = 100_000
 _NO_PARTNERS = np.zeros(0, np.int64), np.zeros(0)
 
@@ -23,16 +23,16 @@ class Partners:
         self._noted: list[Keys] | None = None
 
     def look_up(self, partners: Texts) -> tuple[Ints, Floats]:
-        """Each one's row on this worker, and their strikes on others. Empty if none is named."""
+        """Each one's row on this worker, and their penalty on others. Empty if none is named."""
         if not partners.buffer:
             return _NO_PARTNERS
-        heard = self._heard.look_up(partners.keys, learn=False).records["strikes"]
+        heard = self._heard.look_up(partners.keys, learn=False).records["penalty"]
         return self._table.rows_of(partners.keys), heard.copy()
 
     def note(self, players: Keys, rows: Ints) -> None:
         """Call it when these players' events have been judged."""
         if self._noted is not None:
-            is_suspect = self._table["activity"]["strikes"][rows] > 1
+            is_suspect = self._table["activity"]["penalty"][rows] > 1
             self._noted.append(players[is_suspect | ~self._heard.lacks(players)])
 
     def news(self) -> Rows:
@@ -42,7 +42,7 @@ class Partners:
         rows = self._table.rows_of(players)
         news = np.empty(np.count_nonzero(here := rows != NOWHERE), SUSPECT)
         news["player"] = players[here]
-        news["strikes"] = self._table["activity"]["strikes"][rows[here]]
+        news["penalty"] = self._table["activity"]["penalty"][rows[here]]
         return news
 
     def hear(self, news: Rows) -> None:
@@ -53,7 +53,7 @@ class Partners:
             records[rows] = part
 
     def end_block(self) -> None:
-        self._heard.keep(self._heard.records["strikes"] > 1)
+        self._heard.keep(self._heard.records["penalty"] > 1)
         self._heard.end_block()
 
     def forget(self, players: Keys) -> None:

@@ -36,11 +36,12 @@ FLOW = record(
 
 ITEM = record(
     baseline=BASELINE,
-    crowd=np.float32,  # recent outliers, each by another player than the one before
+    outliers=np.float32,  # recent ones, each by another player than the one before
     last_player=np.uint16,
     since=np.float64,  # when they began
     events=np.float32,  # recent ones, and how many of them repeated their player's last item
     repeats=np.float32,
+    repriced=np.float32,  # evidence, in buyers, that a gross shift is the shop's new price
     is_cheap=np.bool_,  # the last outlier
 )
 
@@ -49,7 +50,7 @@ HABIT = record(
     baseline=BASELINE,
     record=np.float32,  # the highest log amount that was believed
     premium=np.float32,  # how far the player's log prices are above the items' own
-    lean=np.float32,  # the session's distances from the baseline, fading
+    residuals=np.float32,  # the session's distances from the baseline, fading
     session_amount=np.float32,
     run_seconds=(np.float32, len(RUNS)),
     usual_runs=(np.float32, len(RUNS)),  # how many events follow the first
@@ -72,7 +73,7 @@ PLAYER = record(
     inflow_money=np.uint32,
     outs=np.float32,
     seconds_awake=np.float32,
-    strikes=np.float32,
+    penalty=np.float32,  # for repeated extreme events; it fades with each other event
     suspicion=np.float32,
 )
 

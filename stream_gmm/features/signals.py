@@ -52,7 +52,7 @@ OFF_PRICE = _column(Signal("off_price", View.AMOUNT, "price", 1.25))
 """The price of one unit is high or low for the item. A known price is strong evidence."""
 OVERSPEND = _column(Signal("overspend", View.AMOUNT, "recent_spend", 0.9, needs_time=True))
 UNDERSPEND = _column(Signal("underspend", View.AMOUNT, "recent_spend", needs_time=True))
-"""The session's amounts lean above or below the player's habit."""
+"""The session's amounts run above or below the player's habit."""
 NEW_FLOW = _column(Signal("new_flow", View.TYPE, "type"))
 """Hardly any event of this type, sign and kind of money has been seen."""
 BURST = _column(Signal("burst", View.PACE, "pace", needs_time=True))

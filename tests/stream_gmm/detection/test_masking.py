@@ -5,7 +5,7 @@ import pytest
 
 from stream_gmm import Engine, Settings
 from support.batches import column, judge, make_events
-from support.traffic import HOUR, Judged, events_of, judged_numbers, planted, traffic
+from support.traffic import DAY, HOUR, Judged, events_of, judged_numbers, planted, traffic
 
 
 @pytest.mark.parametrize(
@@ -139,3 +139,23 @@ def test_a_number_between_two_modes_is_flagged_among_other_fields():
     numbers[-1] = 10, 0, 0, 0
     judged = judged_numbers(numbers)
     assert judged.flagged[-1] and judged.alerts[-1].reasons[0].feature == "f0"
+
+
+def shop_with_a_discount(share, days):
+    """From day 10, this share of the swords goes for a tenth of the price."""
+    table, rng = traffic(), np.random.default_rng(0)
+    table["item"] = rng.choice(["sword", "shield"], len(table["time"]))
+    day = (table["time"] - table["time"][0]) / DAY
+    cheap = (table["item"] == "sword") & (abs(day - 10 - days / 2) < days / 2)
+    table["planted"] = cheap & (rng.random(len(day)) < share)
+    table["amount"] = np.where(table["item"] == "sword", 20.0, 8.0) / (1 + 9 * table["planted"])
+    return table
+
+
+@pytest.mark.parametrize("days", [2, 7])
+def test_a_deep_discount_that_everyone_gets_is_a_sale_and_so_is_its_end(days):
+    assert Judged(shop_with_a_discount(1, days)).flagged[9000:].sum() < 100
+
+
+def test_a_deep_discount_that_only_some_get_stays_flagged():
+    assert Judged(shop_with_a_discount(0.3, 1)).caught.mean() > 0.9
