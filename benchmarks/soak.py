@@ -17,7 +17,7 @@ from stream_gmm.consumers.loop import pump
 from stream_gmm.monitoring.tally import Tally
 from stream_gmm.snapshots import Lineage, SnapshotStore
 
-from .measure import COMMAND, command_cost, table
+from .measure import COMMAND, table
 
 STAGES = 10
 
@@ -67,17 +67,7 @@ def main():
         store = SnapshotStore(folder, writable=True)
         soak(settings, store, arguments.events)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        exports = {
-            f"`{' '.join(each)}`": command_cost([COMMAND, *each, "--snapshots", folder]).cpu_seconds
-            for each in (["players"], ["players", "--at-risk", "100"])
-        }
-        table(
-            [f"At {arguments.players:,} players", ""],
-            [
-                ["Peak memory, snapshots included", f"{peak:.0f} MB"],
-                *([name, f"{cost:.2f} CPU-s"] for name, cost in exports.items()),
-            ],
-        )
+        print(f"Peak memory, snapshots included: {peak:.0f} MB")
 
 
 if __name__ == "__main__":

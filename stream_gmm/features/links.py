@@ -35,7 +35,7 @@ DEGREES = record(
     values=np.float32,
     values_seconds=np.float32,
 )
-"""Of an event's value and of its account, and how long each has taken to gain them."""
+"""How many accounts an event's value has, how many values its account has, and over how long."""
 
 
 class Links:
@@ -206,7 +206,7 @@ def _join(node: Record, time: float) -> None:
 
 @compiled
 def _surprise(node: Record, time: float, recent: float, median: float, watched: float) -> float:
-    """Gains count beyond the field's median alone: every shop's terminal has new customers."""
+    """Only gains beyond the field's median count, since every shop's terminal has new customers."""
     if recent <= median:
         return 0.0
     age = abs(time - node.first)

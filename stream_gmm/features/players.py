@@ -1,4 +1,4 @@
-"""One bounded table of players, in which history and churn each keep their own records."""
+"""One bounded table of players, in which each part of the engine keeps its own columns."""
 
 import logging
 from collections.abc import Collection, Iterator
@@ -37,7 +37,8 @@ class PlayerTable:
         self.evictions = 0
         self.partition_changes = 0
         self.counts_unplaced = True
-        """Every worker holds the unplaced players, so only one may count them."""
+        """Imported players are *unplaced* until they come on a partition. Every worker holds
+        them, so only one may count them."""
         self._columns["id"] = np.zeros(0, np.dtypes.StringDType())
         self.add_column("presence", _PRESENCE)
 
@@ -91,7 +92,7 @@ class PlayerTable:
             self._evict()
 
     def _make_room_for_ids(self) -> None:
-        """They grow with use, since freeing a column of text visits every one of its rows."""
+        """This column grows with use, because freeing a column of text visits every row."""
         ids = self._columns["id"]
         if len(ids) < len(self):
             size = min(max(len(self), 2 * len(ids)), self._capacity)
@@ -152,7 +153,7 @@ class PlayerTable:
 
 
 def _fill(column: Rows, blocks: Iterator[Rows]) -> None:
-    """The column is all zero. One that the stream never uses stays untouched, and costs nothing."""
+    """Fill a column of zeros. Blocks of zeros are skipped, so an unused column takes no memory."""
     for rows in blocks:
         rows = conform(rows, column)
         if rows.dtype.hasobject or rows.view(np.uint8).any():

@@ -15,10 +15,11 @@ from .format1_spend import choose_currency, set_aside_mixed_totals
 
 
 def from_format1(state: State, settings: Settings, features: State) -> None:
-    """It saved only these `features` of its settings. The others are taken to be today's."""
+    """Release 0.1.0 saved only these `features` of its settings. The rest are taken as today's."""
     model = state["model"]
     model["settings"] = _settings(settings, features, model["segments"]["days"])
-    model["segments"]["segments"] = model["segments"].pop("kinds")
+    kinds = model["segments"]["segments"] = model["segments"].pop("kinds")
+    kinds["fit_size"], kinds["fit_id"] = kinds.pop("founders"), kinds.pop("seal")
     _rename_in_mixtures(model)
     name, rate = choose_currency(model, settings)
     if "players" in state:
@@ -52,6 +53,7 @@ def _players(state: State, currency: int, rate: float) -> None:
     rfm["currency"] = currency
     _enter_held_events(rfm, ledger, clocks, rate, horizon_days * DAY)
     segments["watermarks"] = _watermarks(clocks, rfm, players["keys"])
+    segments["period"] = segments.pop("turn")
     keys, records, now, origin = segments.pop("watched")
     segments["cohort"] = {
         "keys": keys,
@@ -76,7 +78,7 @@ def _records(ledger: Rows, rate: float) -> Rows:
 
 
 def _enter_held_events(rfm: Rows, ledger: Rows, clocks: Rows, rate: float, horizon: float) -> None:
-    """It kept apart an event dated after its clock. One far ahead is dated by its arrival."""
+    """Count the events that 0.1.0 held back as too early. One far ahead is dated by arrival."""
     nows = dict(zip(clocks["partition"].tolist(), clocks["now"].tolist(), strict=True))
     for row in np.flatnonzero(ledger["held_since"]):
         time, came = float(ledger["held_time"][row]), float(ledger["held_since"][row]) * DAY
@@ -87,7 +89,7 @@ def _enter_held_events(rfm: Rows, ledger: Rows, clocks: Rows, rate: float, horiz
 
 
 def _watermarks(clocks: Rows, rfm: Rows, keys: Rows) -> Rows:
-    """From the players' own times, which also mends a clock that a few of them had moved."""
+    """Built from the players' last times, since a few wrong dates could move the old clocks."""
     clocks = clocks[~np.isnan(clocks["now"])]
     marks: Rows = conform(clocks, np.zeros(0, WATERMARK))
     for mark in marks:

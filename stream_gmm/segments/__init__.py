@@ -1,4 +1,4 @@
-"""Kinds of spender, and who will be gone by the next horizon."""
+"""Segments of players by how they spend, and each player's chance of churning."""
 
 from .forecast import ChurnForecast
 from .model import SEGMENTS

@@ -69,11 +69,11 @@ def describe(
     members = {place: counts * (likeliest == place) for place in np.unique(likeliest).tolist()}
     typicals, pays = {place: typical(each) for place, each in members.items()}, sample.paid > 0
     usual = typical(counts * pays)["spend_per_active_day"] if pays.any() else 0
-    sorts = {
-        place: _sort(typicals[place], each @ pays / each.sum(), usual, horizon_days)
+    labels = {
+        place: _label(typicals[place], each @ pays / each.sum(), usual, horizon_days)
         for place, each in members.items()
     }
-    names = _names(typicals, sorts, unit)
+    names = _names(typicals, labels, unit)
     return tuple(
         Segment(
             id=place,
@@ -95,19 +95,19 @@ def describe(
     )
 
 
-def _names(typicals: dict[int, Typical], sorts: dict[int, str], unit: Unit) -> dict[int, str]:
-    """Segments of the same sort are told apart by the trait in which they differ most."""
+def _names(typicals: dict[int, Typical], labels: dict[int, str], unit: Unit) -> dict[int, str]:
+    """Segments with the same label are told apart by the trait in which they differ most."""
     names = {}
     for place, own in typicals.items():
-        alike = [typicals[other] for other in sorts if sorts[other] == sorts[place]]
+        alike = [typicals[other] for other in labels if labels[other] == labels[place]]
         traits = _traits(own, unit)
         trait = max(traits, key=lambda name: np.std(np.log1p([each[name] for each in alike])))
-        names[place] = f"{sorts[place]} ({traits[trait]})" if len(alike) > 1 else sorts[place]
+        names[place] = f"{labels[place]} ({traits[trait]})" if len(alike) > 1 else labels[place]
     uses = Counter(names.values())
     return {place: f"{name} #{place}" if uses[name] > 1 else name for place, name in names.items()}
 
 
-def _sort(own: Typical, paying: float, usual: float, horizon: float) -> str:
+def _label(own: Typical, paying: float, usual: float, horizon: float) -> str:
     """`paying` is the share of its players who have paid, and `usual` what a payer spends a day."""
     days, recency, spend = own["active_days"], own["recency_days"], own["spend_per_active_day"]
     if recency > horizon:

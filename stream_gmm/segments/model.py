@@ -11,13 +11,13 @@ from .summaries import Summaries
 SEGMENTS = 8
 
 # Many players share a value exactly: one purchase, nothing spent of late. Free covariances would
-# go to fitting such spikes; round components with a floor give kinds that a person can tell apart.
+# go to fitting such spikes. Spherical components with a floor give segments that differ visibly.
 _OPTIONS = Options(
     SEGMENTS, diagonal=True, spherical=True, min_variance=0.1, half_life=1, adapt=False
 )
 _STEPS = 2
 _MARGIN = 0.25
-"""In nats a player: by how much a fresh fit must win."""
+"""The gain in log-likelihood, for each player, at which a new fit replaces the old."""
 _ENOUGH = 500
 """A fit to fewer players never displaces a fit to more."""
 
@@ -28,8 +28,8 @@ class SegmentModel:
     def __init__(self, horizon_days: float) -> None:
         self._horizon_days = horizon_days
         self._mixture: Mixture | None = None
-        self._founders = 0
-        self._seal = 0
+        self._fit_size = self._fit_id = 0
+        """The number of players in the last fit from scratch, and a checksum that names it."""
 
     @property
     def known(self) -> bool:
@@ -43,17 +43,17 @@ class SegmentModel:
             memberships[self._mixture.ids] = scores.responsibilities.T
         return memberships.T
 
-    def learn(self, players: Summaries, weights: Floats, challenge: bool) -> None:
+    def learn(self, players: Summaries, weights: Floats, refit: bool) -> None:
         """Take EM steps on a sample of all players.
 
         EM alone would keep the divisions of the stream's first day, when everyone was new. So a
-        `challenge` fits the sample afresh too, and that fit takes over if it is clearly better.
+        `refit` fits the sample from scratch too, and that fit takes over if it is clearly better.
         """
         rows, weights = self._observations(players), weights / weights.mean()
         if self._mixture:
             for _ in range(_STEPS):
                 self._mixture.learn(rows, weights)
-            if not challenge or len(rows) < min(self._founders, _ENOUGH):
+            if not refit or len(rows) < min(self._fit_size, _ENOUGH):
                 return
         fresh = Mixture.start(rows, _OPTIONS, weights, n_init=1, max_iter=10, tol=0.01)
         if self._mixture:
@@ -63,8 +63,8 @@ class SegmentModel:
             overlap = np.zeros((len(fresh.ids), SEGMENTS))
             overlap[:, self._mixture.ids] = new.responsibilities.T * weights @ old.responsibilities
             fresh.ids = _inherit(overlap)
-        self._mixture, self._founders = fresh, len(rows)
-        self._seal = zlib.crc32(rows.numbers.tobytes())
+        self._mixture, self._fit_size = fresh, len(rows)
+        self._fit_id = zlib.crc32(rows.numbers.tobytes())
 
     def _observations(self, players: Summaries) -> Observations:
         """Logarithms, weighted so that a step of 1 means about as much in each."""
@@ -81,17 +81,17 @@ class SegmentModel:
 
     def model(self) -> State:
         mixture = self._mixture and self._mixture.state()
-        return {"mixture": mixture, "founders": self._founders, "seal": self._seal}
+        return {"mixture": mixture, "fit_size": self._fit_size, "fit_id": self._fit_id}
 
     def adopt(self, model: State) -> None:
         self._mixture = model["mixture"] and Mixture.from_state(model["mixture"], _OPTIONS)
-        self._founders, self._seal = model["founders"], model["seal"]
+        self._fit_size, self._fit_id = model["fit_size"], model["fit_id"]
 
     def merge(self, model: State, share: float) -> None:
-        """Mixtures that began apart number their segments differently, so only one can stay."""
-        if self._mixture and model["seal"] == self._seal:
+        """Mixtures from different fits number their segments differently, so only one can stay."""
+        if self._mixture and model["fit_id"] == self._fit_id:
             self._mixture.merge(model["mixture"], share)
-        elif self._founders < min(model["founders"], _ENOUGH):
+        elif self._fit_size < min(model["fit_size"], _ENOUGH):
             self.adopt(model)
 
 

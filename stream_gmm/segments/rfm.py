@@ -9,7 +9,7 @@ from ..columns.arrays import Floats, Ints, Rows
 from ..columns.compiled import AHEAD, compiled, prefetch
 from ..events.durations import DAY
 from ..events.roles import Role
-from .spend import ANY, exchange, observe, signed
+from .spend import ANY, exchange, raise_basis, spend_of
 from .watermarks import ERA
 
 BUCKETS = 4
@@ -32,7 +32,7 @@ RFM_STATE = np.dtype(
         ("days", np.float32),  # active: each event adds the time to its neighbour, up to a day
         ("recent_days", np.float32),  # the same, fading, as of `last`
         ("partition", np.int32),
-        ("kind", np.int8),  # of spend
+        ("kind", np.int8),  # of spend: see `spend.py`
         ("doubted", np.bool_),  # whether the time of the last event was not believable
     ]
 )
@@ -45,6 +45,7 @@ Entries: TypeAlias = tuple[Ints, Ints, Floats, Floats, Rows]
 def record(
     rfm: Rows, entries: Entries, start: int, stop: int, bases: Rows, rates: Rows, horizon: float
 ) -> None:
+    """Add the events from `start` to `stop` to their players' records."""
     (rows, partitions, times, limits, money), basis = entries, bases[0]
     for i in range(start, stop):
         soon = rows[min(i + AHEAD, stop - 1)]
@@ -53,8 +54,8 @@ def record(
         player, currency, rank = rfm[rows[i]], money[i].currency, rates[money[i].rate].rank
         player.transactions += 1
         player.partition = partitions[i]
-        observe(basis, money[i], rank)
-        spend = signed(basis, money[i], rank)
+        raise_basis(basis, money[i], rank)
+        spend = spend_of(basis, money[i], rank)
         if spend:
             rate = (
                 1.0
@@ -95,7 +96,7 @@ def retract(
         if rows[i] < 0:
             continue
         player, currency, rank = rfm[rows[i]], money[i].currency, rates[money[i].rate].rank
-        spend = signed(bases[0], money[i], rank)
+        spend = spend_of(bases[0], money[i], rank)
         if currency != player.currency:
             spend *= exchange(rates, money[i].rate, player.currency)
         if spend > 0:
@@ -122,12 +123,12 @@ def _match(player: np.record, amount: float) -> float:
 
 @compiled
 def add_date(player: np.record, time: float, limit: float, horizon: float) -> None:
-    """Late events are as good as punctual ones, but for a guess at how many days they add."""
+    """A late event counts like a punctual one, except that its active days are estimated."""
     if player.doubted and time <= limit < player.last:
-        # The stream never got there, and the player is back in the present.
+        # The last date was far ahead and this one is ordinary, so the last was wrong.
         player.first, player.last, player.doubted = min(player.first, time), time, False
     if not player.days or abs(time - player.last) > ERA:
-        # A past in another era was dated before the stream had settled what time it is.
+        # Dates so far apart cannot both be right. The watermark has vouched for the new one.
         player.first = player.last = time
         player.days = player.recent_days = 0
         added = 1.0

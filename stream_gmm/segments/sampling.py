@@ -7,9 +7,9 @@ from ..columns.arrays import Floats, Ints, Keys
 _GOLDEN = 0x9E3779B97F4A7C15
 
 
-def draw(keys: Keys, size: int, turn: int) -> Ints:
-    """About `size` places, in a random order that depends on the keys and the turn alone."""
-    shuffled = keys * np.uint64(pow(_GOLDEN, turn, 2**64))
+def draw(keys: Keys, size: int, period: int) -> Ints:
+    """About `size` places, in a random order that depends on the keys and the period alone."""
+    shuffled = keys * np.uint64(pow(_GOLDEN, period, 2**64))
     drawn = np.flatnonzero(shuffled <= min(2**64 * size // max(len(keys), 1), 2**64 - 1))
     return drawn[shuffled[drawn].argsort()]
 

@@ -24,27 +24,30 @@ from .store import Cohort, RfmStore
 from .watermarks import Watermarks, checked_times
 
 _LEARNED = 4_096
+"""The most players in one step of learning."""
 _SURVEYED, _SURVEYED_THOROUGHLY = 4_096, 131_072
+"""The most players from whom the segments' figures are computed."""
 
 
 class Segmentation:
     def __init__(self, settings: Settings, table: PlayerTable, rates: Rates) -> None:
-        self._possible = bool(settings.events.player and settings.events.time)
+        self._enabled = bool(settings.events.player and settings.events.time)
         self._days, self._horizon = settings.churn.horizon_days, settings.churn.horizon_days * DAY
         self._table, self._watermarks = table, Watermarks(self._horizon / PERIODS)
         self.spend = Spend(rates)
         self._store = RfmStore(table, self._watermarks, self.spend, self._horizon)
         self._model, self._hazard = SegmentModel(self._days), Hazard(self._days)
-        self._turn, self._cohort = 0, self._store.sample(0)
-        self._age = 0.0  # Of the stream that the model was learned from, which may be another's.
+        self._period, self._cohort = 0, self._store.sample(0)
+        self._age = 0.0
+        """How long a stream the model has learned from, here or on another worker."""
 
     def __len__(self) -> int:
-        return len(self._table) if self._possible else 0
+        return len(self._table) if self._enabled else 0
 
     def observe(self, events: EventBatch, rows: Ints) -> None:
         money, start = self.spend.of(events), 0
         dates, limits = np.empty(len(rows)), np.empty(len(rows))
-        if not self._possible:
+        if not self._enabled:
             dates[:] = np.nan
             self._record((rows, events.partition, dates, limits, money), 0, len(rows))
             return
@@ -59,7 +62,7 @@ class Segmentation:
                 self._end_period()
                 self._watermarks.begin_period(events.partition[stop], now)
             elif stop == milestone:
-                self._learn_segments(self._store.sample(self._turn))
+                self._learn_segments(self._store.sample(self._period))
             start = stop
 
     def _record(self, columns: Entries, start: int, stop: int) -> None:
@@ -87,20 +90,20 @@ class Segmentation:
             memberships = self._model.memberships(players)
             self._hazard.learn(players, memberships, waited[chosen], came_back[chosen], weights)
         self._age = max(self._age, self._watermarks.age)
-        self._turn += 1
-        self._cohort = self._store.sample(self._turn)
+        self._period += 1
+        self._cohort = self._store.sample(self._period)
         self._learn_segments(self._cohort)
 
     def _learn_segments(self, cohort: Cohort) -> None:
         if len(cohort.keys):
             chosen, weights = thin(_LEARNED // 2, cohort.activity(self._horizon))
-            challenge = self._turn < PERIODS or self._turn % PERIODS == 0
-            self._model.learn(cohort.take(chosen).summaries(self._horizon), weights, challenge)
+            refit = self._period < PERIODS or self._period % PERIODS == 0
+            self._model.learn(cohort.take(chosen).summaries(self._horizon), weights, refit)
 
     @property
     def obstacle(self) -> str:
         """Why churn is not known, or nothing if it is."""
-        if not self._possible:
+        if not self._enabled:
             return "segments and churn need events.player and events.time"
         if self._watermarks.disordered:
             return "most events are far out of time order: sort the log by time"
@@ -135,7 +138,7 @@ class Segmentation:
         Beyond that it comes from a sample that favours big spenders.
         """
         rows = self._table.counted_rows()
-        if not (self._possible and len(rows) and self._model.known):
+        if not (self._enabled and len(rows) and self._model.known):
             return ()
         rows, weights = self._store.survey(rows, _SURVEYED_THOROUGHLY if thorough else _SURVEYED)
         return describe(self.outlook(rows), weights, unit, self._days)
@@ -161,10 +164,10 @@ class Segmentation:
 
     def state(self) -> State:
         cohort = {name: column.copy() for name, column in self._cohort._asdict().items()}
-        return {"watermarks": self._watermarks.state(), "turn": self._turn, "cohort": cohort}
+        return {"watermarks": self._watermarks.state(), "period": self._period, "cohort": cohort}
 
     def restore(self, state: State) -> None:
-        self._turn, self._cohort = state["turn"], Cohort(**state["cohort"])
+        self._period, self._cohort = state["period"], Cohort(**state["cohort"])
 
     def absorb(self, state: State, partitions: Collection[int] | None) -> None:
         """Take over these partitions' watermarks."""

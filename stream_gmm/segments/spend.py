@@ -1,4 +1,4 @@
-"""What counts as spend: the best evidence of paying that the stream has shown.
+"""Which events count as spend, which depends on the currencies and roles that the stream has.
 
 Real money ranks above a game's own. In the best money, payments rank above stakes such as bets,
 and those above a type of unknown role, which counts only if it is the stream's one type. The best
@@ -18,7 +18,7 @@ from ..events.rates import Rank, Rates
 from ..events.roles import Role
 
 ANY, DOUBTFUL, STAKE, PAYMENT = range(4)
-"""Kinds of spend. Totals of kind `ANY` hold under every basis."""
+"""Kinds of spend. Totals of kind `ANY` count under every basis."""
 
 _LARGEST = 1e15  # So that no absurd amount overflows the models.
 
@@ -43,7 +43,7 @@ MONEY = np.dtype(
         ("rate", np.int64),  # its currency's row in `Rates.table`
     ]
 )
-"""Of an event."""
+"""What spend needs to know of an event."""
 
 
 class Spend:
@@ -118,8 +118,8 @@ def _kind(role: int, rank: int) -> int:
 
 
 @compiled
-def observe(basis: np.record, money: np.record, rank: int) -> None:
-    """Raise the basis to this event, if it is better."""
+def raise_basis(basis: np.record, money: np.record, rank: int) -> None:
+    """Make this event's rank and kind the basis, if they are better."""
     if math.isnan(money.amount):
         return
     if not basis.types:
@@ -134,7 +134,7 @@ def observe(basis: np.record, money: np.record, rank: int) -> None:
 
 
 @compiled
-def signed(basis: np.record, money: np.record, rank: int) -> float:
+def spend_of(basis: np.record, money: np.record, rank: int) -> float:
     """What the event adds to its player's spend, in its own currency; 0 if it does not count."""
     if rank != basis.rank or math.isnan(money.amount):
         return 0.0

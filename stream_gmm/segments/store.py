@@ -75,11 +75,11 @@ class RfmStore:
             records["days"][undated], records["doubted"][undated] = 1, True
         return Cohort(self._table.keys[rows], records, now, origin)
 
-    def sample(self, turn: int) -> Cohort:
-        """Players whose dates are believable. If they are too many, each turn draws others."""
+    def sample(self, period: int) -> Cohort:
+        """Players whose dates are believable. If they are too many, each period draws others."""
         seen = np.flatnonzero(self.rfm["days"])
         # Drawn with some to spare, so that a player with none but wrong dates displaces nobody.
-        drawn = self.read(seen[draw(self._table.keys[seen], _SAMPLED * 9 // 8, turn)])
+        drawn = self.read(seen[draw(self._table.keys[seen], _SAMPLED * 9 // 8, period)])
         ahead = drawn.records["last"] > drawn.now + DAY
         if np.where(ahead, 1, -1) @ drawn.records["days"].clip(max=10) > 0:
             ahead[:] = True  # Old events are coming again, and say nothing of who comes back.

@@ -1,4 +1,4 @@
-"""Players as they stand at a moment, in days and with money on the scale of the models."""
+"""Players as they stand at a moment, in days and dollars."""
 
 from typing import NamedTuple, Self
 

@@ -37,7 +37,7 @@ class DamagedError(StreamGMMError):
 
 
 def write(file: IO[bytes], state: State, for_format1: State | None = None) -> None:
-    """Release 0.1.0 stops at a file of a later format, unless it is given something to read."""
+    """Release 0.1.0 fails on a later format, so it is shown `for_format1` as the whole state."""
     with zipfile.ZipFile(file, "w") as archive:
         document = {"format": FORMAT_VERSION, "contents": state}
         if for_format1 is not None:

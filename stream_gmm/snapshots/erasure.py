@@ -14,7 +14,7 @@ from .store import SnapshotStore, UnusableError
 
 
 def forget(store: SnapshotStore, settings: Settings, players: Sequence[str]) -> set[str]:
-    """Give those of the players who were in some snapshot.
+    """Erase these players, and give those of them who were in some snapshot.
 
     The request is saved first. So a snapshot is either in the list that follows, or its writer
     finds the request after writing it, and scrubs it.

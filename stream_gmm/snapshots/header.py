@@ -23,11 +23,11 @@ class Header(BaseModel, frozen=True):
     offsets: dict[int, int]
     """For each partition that it covers, the first offset that the state does not reflect."""
     marks: dict[int, str]
-    """For each partition, something by which the daemon knows that the topic is the same."""
+    """For each partition, the daemon's own notes, by which it notices a replaced topic."""
     keyed_for: int | None = None
     """The topic's number of partitions if each player kept to one of them, and otherwise 0."""
     generation: int
-    """One more than any that its writer found in the store when it took its partitions."""
+    """One more than the highest in the store when its writer took its partitions."""
     sequence: int
     """Counts the snapshots of one generation."""
     revision: int

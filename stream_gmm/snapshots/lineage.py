@@ -61,7 +61,7 @@ class Lineage:
         marks: Mapping[int, str] | None = None,
         keyed_for: int | None = None,
     ) -> Snapshot:
-        """Copy the engine's state. Any thread may then save it."""
+        """Take a copy of the engine's state. Any thread may then save it."""
         self.sequence += 1
         now = datetime.now(UTC)
         header = Header(

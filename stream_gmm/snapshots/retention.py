@@ -1,4 +1,4 @@
-"""When to save, and what to keep: all of the last minutes, and ever fewer of the hours and days."""
+"""When to save, and what to keep: many recent snapshots, and fewer the older they are."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -9,18 +9,18 @@ from .header import Header
 
 LONGEST_KEPT = timedelta(days=30)
 _FORMAT = attrgetter("format")
-_WORTH_BYTES, _WORTH_EVENTS, _LONGEST_WAIT = 30_000_000, 1_000_000, 15
+_BYTES_AN_INTERVAL, _MOST_UNSAVED_EVENTS, _MOST_INTERVALS = 30_000_000, 1_000_000, 15
 
 
 def seconds_between(interval: float, size: int, unsaved_events: int) -> float:
-    """A large snapshot waits its turn, unless catching up after a crash would take long.
+    """A large snapshot is saved less often, unless catching up after a crash would take long.
 
     >>> [seconds_between(60, *each) for each in [(10**6, 5), (9 * 10**7, 5), (9 * 10**7, 10**6)]]
     [60, 180.0, 60]
     """
-    if unsaved_events >= _WORTH_EVENTS:
+    if unsaved_events >= _MOST_UNSAVED_EVENTS:
         return interval
-    return interval * min(max(1, size / _WORTH_BYTES), _LONGEST_WAIT)
+    return interval * min(max(1, size / _BYTES_AN_INTERVAL), _MOST_INTERVALS)
 
 
 def surplus(headers: Sequence[Header], keep: int) -> list[Header]:
@@ -38,8 +38,8 @@ def surplus(headers: Sequence[Header], keep: int) -> list[Header]:
         for _, same in groupby(sorted(holders, key=_FORMAT), _FORMAT):
             needed.update(header.id for header in list(same)[:2] if age(header) <= LONGEST_KEPT)
 
-    def hole(index: int) -> float:
-        """The span that its neighbours would leave open, relative to its age."""
+    def gap_left(index: int) -> float:
+        """The time between its neighbours if it were deleted, relative to its age."""
         if index in (0, len(kept) - 1):
             return float("inf")
         span = age(kept[index + 1]) - age(kept[index - 1])
@@ -49,5 +49,5 @@ def surplus(headers: Sequence[Header], keep: int) -> list[Header]:
         (each for each in ranked if each.id in needed or age(each) <= LONGEST_KEPT), key=age
     )
     while len(kept) > keep and (spare := [i for i, h in enumerate(kept) if h.id not in needed]):
-        del kept[min(spare, key=hole)]
+        del kept[min(spare, key=gap_left)]
     return [header for header in ranked if header not in kept]

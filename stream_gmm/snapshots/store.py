@@ -21,8 +21,8 @@ _log = logging.getLogger(__name__)
 
 _SNAPSHOT, _ERASURES, _DAMAGED = ".snapshot", ".erasures", ".damaged"
 _REVERT = "reverted.model"
-_DETECTORS = ("engine", "learning", "detector"), ("engine", "recent")
-_EXPORTED = "id", "presence", "rfm", "unverified"
+_NOT_EXPORTED = ("engine", "learning", "detector"), ("engine", "recent")
+_EXPORTED_COLUMNS = "id", "presence", "rfm", "unverified"
 
 
 class UnusableError(StreamGMMError):
@@ -46,7 +46,7 @@ class SnapshotStore:
         return len(self._damaged)
 
     def headers(self) -> list[Header]:
-        """Those of all snapshots, newest first."""
+        """The headers of all snapshots, newest first."""
         headers = {}
         for name in set(self._folder.names(_SNAPSHOT)) - self._damaged:
             with suppress(UnusableError):
@@ -66,17 +66,17 @@ class SnapshotStore:
         return self._read(header.id + _SNAPSHOT, *part)
 
     def load_for_export(self, header: Header) -> State:
-        """Less what only the detector needs to know of each player, which is most of the file."""
+        """Without the parts that only judging needs, which are most of the file."""
         if header.format < archive.FORMAT_VERSION:
             return self.load(header)  # Its migration reads those parts.
         with self._reading(header.id + _SNAPSHOT) as file:
-            saved = archive.read(file, without=_DETECTORS)
+            saved = archive.read(file, without=_NOT_EXPORTED)
         players = saved["engine"]["players"]
-        players["columns"] = {name: players["columns"][name] for name in _EXPORTED}
+        players["columns"] = {name: players["columns"][name] for name in _EXPORTED_COLUMNS}
         return saved
 
     def load_parts(self, header: Header, *parts: tuple[str, ...]) -> list[Any]:
-        """All from one version of the file, which an erasure may replace at any moment."""
+        """Read these parts from one version of the file, which an erasure may replace."""
         with self._reading(header.id + _SNAPSHOT) as file:
             return [archive.read(file, *part) for part in parts]
 
@@ -113,7 +113,8 @@ class SnapshotStore:
         """Its `revision`, `model` and `features`, and the id of its `source`."""
         with suppress(UnusableError):
             revert = self._read(_REVERT)
-            source = self._headers.get(revert["source"] + _SNAPSHOT)  # Format 1 left it to that.
+            # In format 1 the features were only in the header of the source.
+            source = self._headers.get(revert["source"] + _SNAPSHOT)
             return {"features": source and source.features} | revert
         return None
 

@@ -84,7 +84,7 @@ def test_state_does_not_depend_on_batches_restarts_or_being_looked_at(
 def as_bytes(saved):
     model, state, players = saved
     arrays = [state["watermarks"], *state["cohort"].values(), players["columns"]["rfm"]]
-    return model, state["turn"], [np.asarray(array).tobytes() for array in arrays]
+    return model, state["period"], [np.asarray(array).tobytes() for array in arrays]
 
 
 def test_whales_minnows_and_the_dormant_get_segments_of_their_own():
