@@ -130,7 +130,7 @@ def _forecast(settings: Settings, db: Database) -> Steps:
     while True:
         newest = [header.id for header in store.headers()[:1]]
         if newest and newest != fact(db, "snapshot"):
-            replace_forecasts(db, open_group(store, settings))
+            replace_forecasts(db, open_group(store, settings, for_export=True))
             set_fact(db, "snapshot", newest)
             yield _FORECAST_SECONDS
         yield _FOLDER_SECONDS

@@ -1,4 +1,4 @@
-"""What today's detector has a place for, of the one in release 0.1.0.
+"""Carries the detector of release 0.1.0 over, as far as today's has a place for it.
 
 That one had a single mixture over all types, in dollars, and one habit for each player. Each type's
 part of the mixture becomes its flow's, and the habit goes to the flow that had the most events.
