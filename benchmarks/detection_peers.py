@@ -52,7 +52,7 @@ PEERS = {"Half-Space Trees": half_space_trees, "Random Cut Forest": random_cut_f
 
 def signals_of(run):
     """Each event's log amount and uncalibrated signals, less those that the stream lacks."""
-    parts, follow = [], detector.Detector._follow
+    parts, follow = [], detector.Detector._judge_runs
 
     def recorded(*arguments):
         for scored in follow(*arguments):
@@ -60,7 +60,7 @@ def signals_of(run):
             parts.append(np.column_stack([scored.events["log_amount"], signals]))
             yield scored
 
-    with patch.object(detector.Detector, "_follow", recorded):
+    with patch.object(detector.Detector, "_judge_runs", recorded):
         run()
     features = np.nan_to_num(np.concatenate(parts))
     return features[:, features.any(axis=0)]

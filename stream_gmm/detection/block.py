@@ -13,7 +13,7 @@ from .calibration import Bins
 _SMALLEST, _GROWTH = 128, 8
 """A block is this many times smaller than all that came before, so a young model steps often."""
 
-LESSON = record(
+SAMPLE = record(
     player=np.uint64,
     time=np.float64,
     score=np.float32,
@@ -27,7 +27,7 @@ LESSON = record(
 
 @dataclass(frozen=True, eq=False)
 class Judged(Columnar):
-    lessons: Rows
+    samples: Rows
     bins: Bins
     numbers: Floats
     offsets: Floats
@@ -40,7 +40,7 @@ class Block:
 
     def __init__(self, signals: int, numbers: int, labels: int) -> None:
         self.rows = Judged(
-            np.zeros(LARGEST_BLOCK, LESSON),
+            np.zeros(LARGEST_BLOCK, SAMPLE),
             np.zeros((LARGEST_BLOCK, signals + 1), np.uint8),
             np.zeros((LARGEST_BLOCK, numbers)),
             np.zeros((LARGEST_BLOCK, numbers)),
@@ -64,13 +64,13 @@ class Block:
 
     def forget(self, players: Keys) -> None:
         """Their events still count, with no name."""
-        named = self.rows.lessons["player"]
+        named = self.rows.samples["player"]
         named[np.isin(named, players)] = 0
 
     def state(self) -> State:
         return self.rows.take(slice(self._size)).state() if self._size else {}
 
     def restore(self, state: State) -> None:
-        self._size = len(state.get("lessons", ()))
+        self._size = len(state.get("samples", ()))
         for name, column in state.items():
             getattr(self.rows, name)[: self._size] = column

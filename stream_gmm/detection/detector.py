@@ -5,7 +5,7 @@ from math import log
 
 import numpy as np
 
-from ..columns.arrays import Floats, Ints, Keys, Rows, State
+from ..columns.arrays import Ints, Keys, Rows, State
 from ..events.batch import EventBatch
 from ..events.currencies import Unit
 from ..events.durations import MINUTE
@@ -16,25 +16,24 @@ from ..features.links import Links
 from ..features.parameters import LARGEST_BLOCK
 from ..features.partners import Partners
 from ..features.players import PlayerTable
-from ..features.residuals import Residuals
-from ..features.signals import FIELDS, NEW_FLOW, signals_for
+from ..features.signals import NEW_FLOW, signals_for
 from ..settings import Settings
-from .block import LESSON, Block
+from .block import SAMPLE, Block
 from .calibration import Bins, Calibration
 from .combining import SCALE
 from .components import components
 from .exemptions import Exemptions
 from .explain import Explainer
-from .fields import FieldModel
-from .judging import Findings, Standards, judge
+from .findings import Findings, Scored
+from .further import Further, FurtherFields
+from .judging import Standards, judge
 from .learning import UNUSUAL
 from .policy import LearningPolicy
-from .scoring import Further, Scored
 from .status import ModelStatus
 from .verdict_store import VerdictStore
 from .verdicts import Verdicts
 
-_REHEARSALS = 3
+_FITTING_PASSES = 3
 """The first pass over the warm-up fits the mixtures, the second calibrates their signals, and the
 third the score."""
 
@@ -45,7 +44,7 @@ class Detector:
         self._muted, self._unlearned = Exemptions(settings, "alert"), Exemptions(settings, "learn")
         self._reader = InputReader(settings.currencies.default)
         self._contexts, self.links = Contexts(settings, table), Links(settings, table)
-        self._familiarity, self._residuals = Familiarity(fields, table), Residuals(fields, table)
+        self._familiarity, self._further = Familiarity(fields, table), FurtherFields(fields, table)
         self.partners = Partners(table)
         signals = signals_for(fields)
         self._calibration, self._policy = Calibration(signals), LearningPolicy()
@@ -55,9 +54,7 @@ class Detector:
         scales = [(each.weight * (has_pace or not each.needs_time), each.view) for each in signals]
         self._scales: Rows = np.array(scales, SCALE)
         self._level, self._unusual = -log(settings.detection.alert_rate), np.array([UNUSUAL])
-        self._fields: FieldModel | None = None
-        self._widths = Further.widths(fields)
-        self._block = Block(len(signals), *self._widths)
+        self._block = Block(len(signals), self._further.numbers, self._further.labels)
         self._seen = self._judged = 0
         """Events that the model has learned, and that this worker has judged."""
         self._players = 0
@@ -70,15 +67,16 @@ class Detector:
     def judge_then_learn(self, batch: EventBatch, rows: Ints) -> Verdicts:
         """Until the detector is ready, the events are the warm-up, which it fits and judges."""
         if warming_up := not self.ready:
-            self._rehearse(batch.take(slice(LARGEST_BLOCK)))
+            self._fit(batch.take(slice(LARGEST_BLOCK)))
         self._explainer.note_names(batch)
-        return self._explainer.verdicts(batch, list(self._follow(batch, rows, warming_up)))
+        runs = list(self._judge_runs(batch, rows, warming_up))
+        return self._explainer.verdicts(batch, runs)
 
     def score(self, batch: EventBatch, rows: Ints) -> Verdicts:
         """Judge each event as if it came next, and change nothing."""
         return self._explainer.verdicts(batch, [self._score(batch, rows, learn=False)])
 
-    def _follow(self, batch: EventBatch, rows: Ints, warming_up: bool) -> Iterator[Scored]:
+    def _judge_runs(self, batch: EventBatch, rows: Ints, warming_up: bool) -> Iterator[Scored]:
         """Cut the events where blocks end, and judge each run by one calibration."""
         start, size = 0, len(rows)
         while start < size:
@@ -89,10 +87,10 @@ class Detector:
             if self._block.room(self._seen) <= 0:
                 self._step()
 
-    def _rehearse(self, batch: EventBatch) -> None:
+    def _fit(self, batch: EventBatch) -> None:
         """Learn a model from these events, each time with players who are then forgotten."""
         model: State = {}
-        for _ in range(_REHEARSALS):
+        for _ in range(_FITTING_PASSES):
             table = PlayerTable(len(batch))
             scratch = Detector(self._settings, table)
             if model:
@@ -128,10 +126,10 @@ class Detector:
         signals.fill(np.nan)
         novelty = self._familiarity.score(batch, events, rows, signals, learn)
         degrees = self.links.score(batch, events, rows, signals, learn)
-        further, likelihood = self._score_fields(batch, inputs, rows, signals, learn)
+        further = self._further.score(batch, inputs, rows, signals, learn)
         risks, cleared = self.feedback.risks.of(batch, events, degrees), self.feedback.patterns
-        lessons, bins = self._note(rows, further) if learn else self._unnoted(size)
-        findings = Findings.blank(signals, cleared.levels(batch), risks, lessons, bins)
+        samples, bins = self._add_to_block(rows, further) if learn else self._outside_block(size)
+        findings = Findings.blank(signals, cleared.levels(batch), risks, samples, bins)
         if warming_up:  # Every flow is new.
             scales = scales.copy()
             scales["weight"][NEW_FLOW] = 0
@@ -140,66 +138,46 @@ class Detector:
         partners = self.partners.look_up(batch.counterparty)
         judge(inputs, rows, partners, self._contexts.tables(size, learn), standards, findings)
         fields = self._settings.events
-        if likelihood is not None and not (fields.player or fields.amount):
-            findings.scores[:] = likelihood  # It is all that a plain table has.
-        return Scored(batch, events, findings, novelty, degrees, further, self._fields)
+        if further and further.scores is not None and not (fields.player or fields.amount):
+            findings.scores[:] = further.scores  # It is all that a plain table has.
+        return Scored(batch, events, findings, novelty, degrees, further)
 
-    def _score_fields(
-        self, batch: EventBatch, inputs: Inputs, rows: Ints, signals: Floats, learn: bool
-    ) -> tuple[Further | None, Floats | None]:
-        further = Further.of(batch, inputs.events, self._widths) if any(self._widths) else None
-        if not (further and self._fields):
-            return further, None
-        numeric = len(self._settings.events.numeric)
-        scaled = self._fields.scaler.squash(further.numbers)[:numeric]
-        items = np.where(batch.item.keys, inputs.item, np.uint64(0))
-        further.offsets[:numeric] = self._residuals.offsets(
-            scaled, inputs.events, items, rows, learn
-        )
-        scores = self._fields.score(*further)
-        present = further.labels.any(axis=0) | ~np.isnan(scaled).all(axis=0)
-        signals[:, FIELDS] = np.where(present, self._fields.signal(scores), np.nan)
-        return further, scores
-
-    def _note(self, rows: Ints, further: Further | None) -> tuple[Rows, Bins]:
-        """Add events to the block, and give the places that `judge` is to fill in for them."""
+    def _add_to_block(self, rows: Ints, further: Further | None) -> tuple[Rows, Bins]:
+        """Give the places in the block that `judge` is to fill in for these events."""
         self._judged += len(rows)
         self._players = max(self._players, rows.item(rows.argmax()) + 1)
         span, block = self._block.extend(len(rows)), self._block.rows
         if further:
-            block.numbers[span], block.offsets[span], block.labels[span] = (it.T for it in further)
-        return block.lessons[span], block.bins[span]
+            block.numbers[span], block.offsets[span] = further.numbers.T, further.offsets.T
+            block.labels[span] = further.labels.T
+        return block.samples[span], block.bins[span]
 
-    def _unnoted(self, size: int) -> tuple[Rows, Bins]:
-        return np.empty(size, LESSON), np.empty((size, len(self._scales) + 1), np.uint8)
+    def _outside_block(self, size: int) -> tuple[Rows, Bins]:
+        return np.empty(size, SAMPLE), np.empty((size, len(self._scales) + 1), np.uint8)
 
     def _step(self) -> None:
         block = self._block.release()
-        for part in (self._contexts, self.links, self.partners, self._residuals):
+        for part in (self._contexts, self.links, self.partners, self._further.residuals):
             part.end_block()
-        if not (learned := block.lessons["may_learn"]).all():
+        if not (learned := block.samples["may_learn"]).all():
             block = block.take(learned)
-        if not len(lessons := block.lessons):
+        if not len(samples := block.samples):
             return
-        self._seen += len(lessons)
-        weights = self._policy.weights(lessons, self._players)
-        kept = self._calibration.count(lessons["stratum"].astype(np.int64), block.bins, weights)
-        self._policy.count_attackers(lessons, kept)
+        self._seen += len(samples)
+        weights = self._policy.weights(samples, self._players)
+        kept = self._calibration.count(samples["stratum"].astype(np.int64), block.bins, weights)
+        self._policy.count_attackers(samples, kept)
         self._calibration.refit(self._policy.attack)
-        if self._fields:
-            further = block.numbers.T, block.offsets.T, block.labels.T
-            surprises = lessons["fields_surprise"]
-            self._fields = self._fields.stepped(*further, weights.clip(0, 1), surprises)
-        elif self._settings.events.numeric or block.labels.any():
-            self._fields = FieldModel.fit(block.numbers.T, block.labels.T)
+        self._further.learn(block, weights)
 
     def status(self, unit: Unit) -> ModelStatus:
         excess = max(self._unusual[0] / UNUSUAL - 1, 0) ** 2
+        flows, fields = self._contexts.flows, self._further.model
         return ModelStatus(
             log_likelihood=-self._calibration.mean_score(),
             threshold=self._calibration.threshold(self._level),
             drift=float(excess / (excess + 1)),
-            components=components(self._contexts.flows, self._fields, self._settings.events, unit),
+            components=components(flows, fields, self._settings.events, unit),
         )
 
     def drop(self, players: Keys) -> None:
@@ -218,13 +196,13 @@ class Detector:
             "links": self.links.model(),
             "calibration": self._calibration.model(),
             "policy": self._policy.model(),
-            "fields": self._fields.state() if self._fields else {},
+            "fields": self._further.saved_model(),
         }
 
     def adopt(self, model: State) -> None:
         self._seen = model["seen"]
         self._contexts.adopt(model["contexts"])
-        self._fields = FieldModel.from_state(model["fields"]) if model["fields"] else None
+        self._further.adopt(model["fields"])
         self._blend(model, 1.0)
 
     def merge(self, model: State, share: float) -> None:
@@ -232,8 +210,7 @@ class Detector:
             self.adopt(model)
         elif model["seen"]:
             self._contexts.merge(model["contexts"], share)
-            if self._fields and model["fields"]:
-                self._fields = self._fields.merged(model["fields"], share)
+            self._further.merge(model["fields"], share)
             self._blend(model, share)
 
     def _blend(self, model: State, share: float) -> None:
@@ -252,7 +229,7 @@ class Detector:
             "block": self._block.state(),
             "contexts": self._contexts.state(),
             "links": self.links.state(),
-            "residuals": self._residuals.state(),
+            "residuals": self._further.residuals.state(),
             "feedback": self.feedback.state(),
             "names": self._explainer.state(),
         }
@@ -263,7 +240,7 @@ class Detector:
         self._block.restore(block if state["signals"] == self._calibration.names else {})
         self._players = state["players"]
         self._contexts.restore(state["contexts"])
-        self._residuals.restore(state["residuals"])
+        self._further.residuals.restore(state["residuals"])
         self.feedback.restore(state["feedback"])
         self._explainer.restore(state["names"])
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..columns.arrays import Bools, Floats, Ints, Record, Rows
+from ..columns.arrays import Floats, Ints, Record, Rows
 from ..columns.compiled import AHEAD, compiled, prefetch
 from ..columns.index import NOWHERE
 from ..events.durations import HOUR
@@ -14,16 +14,16 @@ from ..features import amounts, outflow, pace, routine
 from ..features.contexts import Tables, contexts_of
 from ..features.inputs import Inputs, Stratum
 from ..features.outliers import is_gross, is_outlier
-from ..features.records import FACTS
 from ..features.signals import FIELDS, OFF_PRICE, OVER_HABIT, OVER_RECORD, PARTNER
 from ..mixture.univariate import COMPONENTS, ESTABLISHED
-from .calibration import Bins, bin_of, surprise
+from .calibration import bin_of, surprise
 from .combining import VIEWS, combine, weigh, with_history
+from .findings import Findings
 from .learning import UNUSUAL, calibration_trust, follow_drift, learn, trust
 
 
 class Standards(NamedTuple):
-    """What events are held to."""
+    """What turns signals into a verdict."""
 
     curves: Floats
     scales: Rows
@@ -32,47 +32,6 @@ class Standards(NamedTuple):
     """The surprise above which an event is flagged."""
     unusual: Floats
     """One number: the share of recent events that were unusual."""
-
-
-class Findings(NamedTuple):
-    signals: Floats
-    """(events, signals). Some are filled in beforehand, and the rest are NaN."""
-    cleared: NDArray[np.float32]
-    """Like those, or empty: the level up to which feedback has called each signal honest."""
-    risks: Rows
-    """Each event's `GREATEST` risk, or empty: what confirmed abuse adds to its score."""
-    surprises: NDArray[np.float32]
-    """(events, signals), weighted."""
-    scores: Floats
-    p_values: Floats
-    flagged: Bools
-    drifted: Bools
-    facts: Rows
-    expected: NDArray[np.float32]
-    """(events, 3, components), for flagged events alone: masses, log medians and deviations."""
-    lessons: Rows
-    """Each event's `LESSON`."""
-    bins: Bins
-
-    @classmethod
-    def blank(
-        cls, signals: Floats, cleared: NDArray[np.float32], risks: Rows, lessons: Rows, bins: Bins
-    ) -> "Findings":
-        size = len(signals)
-        return cls(
-            signals,
-            cleared,
-            risks,
-            np.empty(signals.shape, np.float32),
-            np.empty(size),
-            np.empty(size),
-            np.empty(size, np.bool_),
-            np.empty(size, np.bool_),
-            np.empty(size, FACTS),
-            np.empty((size, 3, COMPONENTS), np.float32),
-            lessons,
-            bins,
-        )
 
 
 @compiled
@@ -125,10 +84,10 @@ def judge(
         if event.may_learn:
             learn(event, pause, flow, item, habit, player, outlier, own)
             follow_drift(unusual, habit, player, own, had_amount and np.isnan(signals[OVER_RECORD]))
-        lesson, bins = findings.lessons[i], findings.bins[i]
-        lesson.player, lesson.time, lesson.stratum = event.player, event.time, event.stratum
-        lesson.score, lesson.fields_surprise = score, surprises[i, FIELDS]
-        lesson.may_learn, lesson.trust = event.may_learn, calibration_trust(player, own, gross)
+        sample, bins = findings.samples[i], findings.bins[i]
+        sample.player, sample.time, sample.stratum = event.player, event.time, event.stratum
+        sample.score, sample.fields_surprise = score, surprises[i, FIELDS]
+        sample.may_learn, sample.trust = event.may_learn, calibration_trust(player, own, gross)
         for j in range(last):
             bins[j] = bin_of(signals[j])
         bins[last] = bin_of(score)

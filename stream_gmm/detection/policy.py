@@ -28,28 +28,28 @@ class LearningPolicy:
         self._attackers, self._events = np.zeros((2, len(Stratum)))
         self._widespread_since = 0.0
 
-    def weights(self, lessons: Rows, players: int) -> Floats:
+    def weights(self, samples: Rows, players: int) -> Floats:
         """With a mean of 1. `players` is how many are known."""
-        accounts = KeyIndex(len(lessons)).add(lessons["player"].copy())
+        accounts = KeyIndex(len(samples)).add(samples["player"].copy())
         events = np.bincount(accounts)
         trust = np.ones(len(events))
-        doubted = np.flatnonzero(lessons["trust"] < 1)
-        np.minimum.at(trust, accounts[doubted], lessons["trust"][doubted].astype(np.float64))
-        now = float(np.median(lessons["time"][:: len(lessons) // 128 + 1]))
+        doubted = np.flatnonzero(samples["trust"] < 1)
+        np.minimum.at(trust, accounts[doubted], samples["trust"][doubted].astype(np.float64))
+        now = float(np.median(samples["time"][:: len(samples) // 128 + 1]))
         if np.mean(trust < 1) < _WIDESPREAD or not self._widespread_since:
             self._widespread_since = now
         if abs(now - self._widespread_since) > LASTING:
             trust[:], self._attackers[:] = 1, 0
-        weights = trust * np.minimum(1, max(BUSIEST_SHARE * len(lessons), 5) / events)
+        weights = trust * np.minimum(1, max(BUSIEST_SHARE * len(samples), 5) / events)
         weights = np.maximum(weights, min(1, (FEW_PLAYERS / max(players, 1)) ** 2))
         return np.asarray((weights / np.average(weights, weights=events))[accounts])
 
-    def count_attackers(self, lessons: Rows, kept: Floats) -> None:
-        high = lessons[lessons["score"] > ATTACK_SCORE]
+    def count_attackers(self, samples: Rows, kept: Floats) -> None:
+        high = samples[samples["score"] > ATTACK_SCORE]
         players = (high["player"][high["stratum"] == each] for each in Stratum)
         found = [np.count_nonzero(np.unique_counts(each).counts > 1) for each in players]
         self._attackers = kept * self._attackers + found
-        self._events = kept * self._events + np.bincount(lessons["stratum"], minlength=len(Stratum))
+        self._events = kept * self._events + np.bincount(samples["stratum"], minlength=len(Stratum))
 
     @property
     def attack(self) -> Floats:

@@ -36,13 +36,13 @@ class Currencies:
         self._named: set[str] = set()
         self.adopt({"uses": {}})
 
-    def unit(self, worth: Callable[[Keys], Floats]) -> Unit:
-        """`worth` is 0 for a currency that does not count as spend."""
+    def unit(self, dollars_of: Callable[[Keys], Floats]) -> Unit:
+        """`dollars_of` gives 0 for a currency that does not count as spend."""
         names = list(self._places)
-        worths = worth(Texts.of(names).keys)
-        place = int(np.where(worths > 0, self._uses[: len(names)], -1).argmax())
+        rates = dollars_of(Texts.of(names).keys)
+        place = int(np.where(rates > 0, self._uses[: len(names)], -1).argmax())
         name = names[place] or self._rates.default
-        return Unit(name, float(worths[place]) or 1.0)
+        return Unit(name, float(rates[place]) or 1.0)
 
     @property
     def unrated(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ Time between events is taken without its sign, so lateness can break a run but n
 run is learned once it is over, so that a thief's tenth purchase is still held to the owner's ways.
 """
 
-from math import log, log1p
+from math import log
 
 import numpy as np
 
@@ -42,8 +42,8 @@ def score(
         if earlier:
             # Run lengths are geometric, with a rate that is itself in doubt.
             usual = _usual(flow, habit, scale)
-            geometric = earlier * log1p(1 / usual)
-            surprise = run.weight * run.confidence * log1p(geometric / run.confidence)
+            geometric = earlier * log(1 + 1 / usual)
+            surprise = run.weight * run.confidence * log(1 + geometric / run.confidence)
             signal = BURST if scale < SESSION else PACE
             signals[signal] = max(signals[signal], surprise)
             if surprise > most:
@@ -62,7 +62,7 @@ def score_repeats(
         signals[REPEATS], facts.repeats = 0, habit.repeats
         if is_repeat:
             geometric = -1.0 * habit.repeats * log((item.repeats + 1) / (item.events + 2))
-            signals[REPEATS] = 6 * log1p(geometric / 6)
+            signals[REPEATS] = 6 * log(1 + geometric / 6)
 
 
 @compiled

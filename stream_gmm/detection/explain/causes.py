@@ -10,7 +10,7 @@ import numpy as np
 from ...events.roles import Role
 from ...features.signals import FIELDS, FIRST_LINK, UNFAMILIAR, Signal, link_fields
 from ...settings.events import EventSettings
-from ..scoring import Scored
+from ..findings import Scored
 from . import sentences
 from .names import Names
 from .sentences import Finding, Story
@@ -103,9 +103,9 @@ class Causes:
 
     def _fields(self, run: Scored, row: int, nats: float, signal: float) -> Iterator[Cause]:
         """Half the squared Mahalanobis distance from the nearest component has a term for each."""
-        model, further, settings = run.model, run.further, self._settings
-        assert model and further
-        one = np.s_[:, row : row + 1]
+        further, settings, one = run.further, self._settings, np.s_[:, row : row + 1]
+        assert further and further.model
+        model = further.model
         numbers, offsets, labels = further.numbers[one], further.offsets[one], further.labels[one]
         rows = model.observations(numbers, offsets, labels)[1]
         nearest = model.fine.score(rows).responsibilities.argmax()

@@ -17,7 +17,7 @@ from ...events.roles import Role
 from ...features.signals import FIRST_LINK, PARTNER, Signal, link_fields
 from ...settings.events import EventSettings
 from ..alerts import Alert, AmountComponent, Reason, Shared
-from ..scoring import Scored
+from ..findings import Scored
 from ..verdicts import Verdicts
 from .causes import Cause, Causes
 from .names import Names
