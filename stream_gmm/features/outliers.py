@@ -4,12 +4,24 @@ An item has *shifted* when several players in a row have outliers on the same si
 An outlier is *gross* when it is several times that price, or a small part of it.
 """
 
+from math import log
+
 import numpy as np
 
 from ..columns.arrays import Floats, Record
 from ..columns.compiled import compiled
 from ..mixture import univariate
-from .parameters import ENOUGH, GROSS, LASTING, OUTLIER, REPRICED, SHIFT, SHIFT_MEMORY, YOUNG
+from .parameters import (
+    DEEPEST_SALE,
+    ENOUGH,
+    GROSS,
+    LASTING,
+    OUTLIER,
+    REPRICED,
+    SHIFT,
+    SHIFT_MEMORY,
+    YOUNG,
+)
 from .signals import ODD_AMOUNT, OFF_PRICE, OVER_HABIT, OVER_RECORD, OVERSPEND, UNDERSPEND
 
 
@@ -80,4 +92,5 @@ def _is_repriced(event: Record, item: Record, habit: Record, gross: bool) -> boo
         return False
     evidence = (-4.0 if habit.repeats else 1.0) if gross else -4 * REPRICED
     item.repriced = min(max(item.repriced + evidence, -20 * REPRICED), 20 * REPRICED)
-    return bool(gross and item.repriced > REPRICED and habit.repeats < 2)
+    is_plausible = abs(event.log_price - item.baseline.centre) < -log(DEEPEST_SALE)
+    return bool(gross and is_plausible and item.repriced > REPRICED and habit.repeats < 2)
