@@ -41,7 +41,8 @@ def fill(path, alerts):
         batches = (decoded for decoded, _ in Economy(profile=GAME).batches())
         pump(chain(batches, [None]), engine, [Recorder(db, engine, SETTINGS), outcomes.append])
         models = [alert for each in outcomes for v in each.verdicts for alert in v.alerts]
-        incident = next(i for each in outcomes for i in each.incidents if i.kind == "player")
+        changes = (change for each in outcomes for change in each.incidents)
+        incident = next(each for each in changes if each.kind == "player" and not each.merged_into)
         copies = (copy(n, alert, incident, rng) for n, alert in zip(range(alerts), cycle(models)))
         started = time.process_time()
         while some := list(islice(copies, AT_ONCE)):
