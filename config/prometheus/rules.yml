@@ -24,7 +24,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: Five or more flagged accounts share a card, a device or a trading partner.
+          summary: Flagged accounts share a card, a device or a trading partner, beyond what chance explains.
           runbook: docs/runbook.md#streamgmmring
 
       - alert: StreamGMMEconomyMoved

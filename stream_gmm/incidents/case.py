@@ -1,4 +1,4 @@
-"""An incident as it is kept while it is open."""
+"""A case is the changing state of an open incident. `Incident` is its published form."""
 
 import math
 from itertools import islice
@@ -62,12 +62,13 @@ class Case(Span):
     movements: dict[int, MovementTally] = field(default_factory=dict)
     is_major: bool = False
     is_exploit: bool = False
-    """Whether it is a severe movement of one thing, and not a broad or a mild one."""
+    """Whether it has severe repeats, or severe amounts on one or two items only."""
     merged: list[int] = field(default_factory=list)
     merged_into: int = 0
 
     @property
     def patience(self) -> float:
+        """How long it stays open with nothing new."""
         if self.kind == "economy":
             return EXPLOIT_PATIENCE if self.is_exploit else SALE_PATIENCE
         if self.kind == "ring" and self.has_sharing_alert:
@@ -88,7 +89,7 @@ class Case(Span):
         """Whether nothing else has moved in it."""
         return bool(item) and all(tally.item == item for tally in self.movements.values())
 
-    def follow(self, movements: dict[int, MovementTally]) -> None:
+    def add_movements(self, movements: dict[int, MovementTally]) -> None:
         self.movements = dict(islice((movements | self.movements).items(), _MOST_MOVEMENTS))
         severe = [tally for tally in self.movements.values() if tally.is_severe]
         is_narrow = len({tally.item for tally in severe} - {""}) <= 2
@@ -145,7 +146,7 @@ class Case(Span):
         self.p_value = min(self.p_value, other.p_value)
         self.shared = dict([*self.shared.items(), *other.shared.items()][:MAX_LISTED])
         if other.movements:
-            self.follow(other.movements)
+            self.add_movements(other.movements)
         self.merged = [*self.merged, other.id, *other.merged][:_MOST_MERGED]
         self.is_major |= other.is_major and other.kind == self.kind
         self.deadline = max(self.deadline, other.deadline)

@@ -54,6 +54,7 @@ class Cases:
         return self._open.get(case_id), time
 
     def known(self, keys: list[int]) -> set[int]:
+        """Those of the keys that lead to an incident."""
         return self._keys.keys() & keys
 
     def knows_any(self, keys: Iterable[int]) -> bool:
@@ -118,7 +119,7 @@ class Cases:
 
     def advance(self, now: float) -> None:
         if now < self.now - DAY:
-            # Back from a wrong date. What is open would otherwise stay so until then.
+            # Time is back from a wrong date, until which these would otherwise stay open.
             for case in self:
                 self.close(case)
         self.now = now

@@ -60,7 +60,10 @@ class Flag(msgspec.Struct, gc=False):
     shared: int
     series: int
     item_events: int
+    repeats: float
     moving: bool
+    is_early: bool
+    """These five come from its `READING`."""
     values: tuple[int, ...]
     """The keys of its counterparty and then of its links, with 0 for each that it lacks."""
 
@@ -116,6 +119,7 @@ def flags(verdicts: Verdicts, readings: Rows, first: int) -> Iterator[Flag]:
     places = readings["place"][flagged]
     alerts = slice(first, first + len(places))
     values = (column.keys[places].tolist() for column in (events.counterparty, *events.links))
+    names = "item", "item_events", "repeats", "moving", "is_early"
     return map(
         Flag,
         places.tolist(),
@@ -123,6 +127,6 @@ def flags(verdicts: Verdicts, readings: Rows, first: int) -> Iterator[Flag]:
         verdicts.p_value[places].tolist(),
         verdicts.features[alerts],
         verdicts.shared[alerts].tolist(),
-        *(readings[name][flagged].tolist() for name in ("item", "item_events", "moving")),
+        *(readings[name][flagged].tolist() for name in names),
         zip(*values, strict=True),
     )

@@ -53,12 +53,12 @@ class Grouping:
             case.only_amounts = False
         if flag.feature in _OF_A_ROUTINE:
             case.has_routine_alert = True
+            if flag.p_value < CONVINCING and case.kind != "economy":
+                case.evidence.add_alerts(entry.player, 1)
         if flag.values[0]:
             case.has_transfer_alert = True
         if flag.shared:
             case.has_sharing_alert = True
-        elif flag.p_value < CONVINCING and case.kind != "economy":
-            case.evidence.add_alerts(entry.player, 1)
         case.alerts += 1
         if len(case.alert_ids) < MAX_LISTED:
             case.alert_ids.append(flag.alert_id)
@@ -133,9 +133,9 @@ class Grouping:
         if shared and (shared, flag.feature) != (partner, "partner"):
             if shared not in ring.shared and len(ring.shared) < MAX_LISTED:
                 ring.shared[shared] = self._named(shared, events, flag.event)
-            is_sale = shared in (partner, entry.player) and events.item.keys[flag.event]
-            if flag.p_value < CONVINCING and not is_sale:
-                ring.evidence.add_sharer(entry.player)
+            is_transfer = shared in (partner, entry.player)
+            if not (is_transfer and events.item.keys[flag.event]):
+                ring.evidence.weigh(entry.player, flag, is_gift=is_transfer)
         return ring
 
     def _named(self, key: int, events: EventBatch, place: int) -> tuple[str, str]:

@@ -28,9 +28,9 @@ from .severity import (
 from .tally import Departure, MovementTally
 
 _MOST_SUSPECTED = 256
-"""Movements that may be starting."""
+"""How many movements that are not yet certain keep their first events, which are `suspects`."""
 _ESCALATED = 8
-"""Stands for a measure in the key of a movement within a movement."""
+"""Takes the place of the measure in the key of an exploit on an item that is already on sale."""
 
 
 class Note(msgspec.Struct, gc=False):
@@ -139,10 +139,10 @@ class Movements:
         )
         earlier = self._recurrence.earlier_incident(key, first[0].now)
         tally.is_severe = not earlier and is_severe(tally, first)
-        tally.may_be_a_sale = tally.is_severe and may_be_a_sale(tally, first)
+        tally.may_be_a_sale = tally.is_severe and may_be_a_sale(tally, latest.entry.direction)
         case = self._case_for(key, tally, first[0].entry, note.series, flow, earlier)
         self._recurrence.add(key, first[0].now, case.id)
-        case.follow({key: tally})
+        case.add_movements({key: tally})
         case.p_value = min(case.p_value, math.exp(-note.score))
         for subject in (key, note.series, flow):
             self._cases.bind(subject, case)

@@ -37,19 +37,22 @@ SEVERE = 2.5
 """An amount that is this many times beyond the ordinary range is no sale or launch."""
 ESCALATION = 5
 """Nor is one that is this many times beyond a sale's own prices: it is a movement of its own."""
-DEEPEST_SALE = 1 / 25
-"""Of the usual price. Sales go as far as 95% off, and a price in the wrong unit is 99% off."""
+DEEPEST_SALE = 26
+"""Times below the ordinary range. Sales reach 95% off, and a price in the wrong unit is 99% off."""
 
 PLAYER_PATIENCE = 3 * HOUR
 """An incident closes when this long has passed with nothing to add to it."""
 PERSISTENT_ALERTS, PERSISTENT_PATIENCE = 20, DAY
 """An account may be working in shifts if it has this many alerts, or one that suggests a farm."""
-CONVINCING = 1e-4
-"""Only alerts with a p-value below this count towards making a ring major."""
+CONVINCING, COMPELLING = 3e-4, 1e-5
+"""Alerts count towards making a ring major if their p-value is below the first. It must be below
+the second where honest sharing looks alike: in gifts, and in rings from the stream's first days."""
+FIRST_DAYS = 3 * DAY
+"""While all accounts are new to the detector, an old cafe gains them as fast as a ring does."""
 MAJOR_RING = 5
 """Accounts that share too much. A smaller ring may be two friends and one large gift."""
 RING_OF_SUSPECTS, SUSPECT_ALERTS = 3, 5
-"""A ring is also major with so many accounts that each have so many alerts on their own conduct.
+"""A ring is also major with so many accounts that each have so many alerts on their routine.
 Anyone may deal with a bot, but three bots that deal with each other are a farm."""
 RING_PATIENCE = 3 * DAY
 """The accounts of a ring take turns, and may be days apart."""

@@ -18,8 +18,8 @@ from .parameters import (
 )
 from .tally import Departure, MovementTally
 
-_ALIKE = 0.6
-"""In octaves. A deep sale takes about the same share off all of its items."""
+_ALIKE, _ALIKE_DISCOUNTS = 0.6, 1.5
+"""In octaves. A sale takes one share off all its items, but their ordinary ranges differ."""
 _FEWEST_UNMOVED, _UNMOVED_SHARE = 2, 0.1
 """Even in a sale a few events have the usual amount: late ones, or baskets of several units."""
 _FEWEST_HOARDERS, _HOARDING = 10, 2.5
@@ -42,27 +42,28 @@ def is_severe(tally: MovementTally, first: Sequence[Departure]) -> bool:
     direction = first[-1].entry.direction
     if direction in (SENT, RECEIVED):
         return False  # Players set these amounts, and no money is made.
-    if tally.of_flow and tally.item and (tally.measure, direction) == (DEARER, IN):
-        return False  # A dear new item is a launch.
+    if tally.of_flow and tally.item and tally.measure == DEARER:
+        # The item is new. At a launch it may cost any amount, and may pay more than older ones.
+        return direction != IN and tally.excess > math.log2(SEVERE * ESCALATION)
     return tally.excess > math.log2(SEVERE)
 
 
-def may_be_a_sale(tally: MovementTally, first: Sequence[Departure]) -> bool:
-    """However deep it is, a discount is not known to be an exploit by its depth alone."""
-    if (tally.measure, first[-1].entry.direction) != (CHEAPER, IN):
-        return False
-    return 2 * sum(it.actual > DEEPEST_SALE * it.expected for it in first) > len(first)
+def may_be_a_sale(tally: MovementTally, direction: int) -> bool:
+    """A discount is not known to be an exploit by its depth alone, unless no sale is so deep."""
+    return (tally.measure, direction) == (CHEAPER, IN) and tally.excess < math.log2(DEEPEST_SALE)
 
 
 def is_no_sale(case: Case, tally: MovementTally, unmoved: int) -> bool:
     """Whether others still pay the usual price, or its buyers come straight back for more.
 
-    A discount on many items is a sale whatever its buyers do.
+    A discount on several items is a sale whatever its buyers do.
     """
     has_two_prices = unmoved >= max(_FEWEST_UNMOVED, _UNMOVED_SHARE * tally.events)
     buyers, is_young = len(tally.players), tally.end - tally.start < EXPLOIT_PATIENCE
     is_hoarded = buyers >= _FEWEST_HOARDERS and tally.events >= _HOARDING * buyers
-    return case.is_exploit and (has_two_prices or (is_hoarded and is_young))
+    if not (has_two_prices or (is_hoarded and is_young)):
+        return False
+    return all(it.item == tally.item for it in case.movements.values() if it.measure == CHEAPER)
 
 
 def escalates(excess: float, tally: MovementTally | None) -> bool:
@@ -74,14 +75,15 @@ def escalates(excess: float, tally: MovementTally | None) -> bool:
 
 def explains(case: Case, new: MovementTally, has_its_flow: bool, now: float) -> bool:
     """Whether a movement belongs to an incident that is about other items."""
-    if new.is_severe and case.is_exploit and not _has_measure(case, new.measure):
+    if new.is_severe and case.is_major and not _has_measure(case, new.measure):
         return False  # One item pays too much, and another is claimed too often.
-    if now - case.start < HOUR and (has_its_flow or not case.is_exploit):
+    if now - case.start < HOUR and (has_its_flow or not case.is_major):
         return True  # They began together.
     if not new.is_severe:
-        return not case.is_exploit
+        return not (case.is_major and case.is_exploit)
+    alike = _ALIKE_DISCOUNTS if new.may_be_a_sale and not case.is_major else _ALIKE
     return new.measure != REPEATS and any(
-        tally.measure == new.measure and abs(tally.excess - new.excess) < _ALIKE
+        tally.measure == new.measure and abs(tally.excess - new.excess) < alike
         for tally in case.movements.values()
     )
 

@@ -14,7 +14,7 @@ _MOST_PLAYERS = 100_000
 """Counted in one incident."""
 _MOST_POINTS = 48
 _MUCH_MILDER = 3
-"""In octaves."""
+"""In octaves, which are factors of two."""
 _MEASURES: dict[int, Measure] = {
     DEARER: "amount",
     CHEAPER: "amount",
@@ -42,7 +42,7 @@ class Span(msgspec.Struct, kw_only=True):
 
 
 class Departure(msgspec.Struct, array_like=True, gc=False):
-    """An event that the economy monitor noted. The last four fields are from its `NOTE`."""
+    """An event that the economy monitor noted. The last four fields come from its `NOTE`."""
 
     entry: Entry
     now: float
@@ -58,7 +58,7 @@ class MovementTally(Span):
     measure: int
     type: str
     item: str
-    """While all of its events are of one item."""
+    """Empty unless all of its events are of one item."""
     of_flow: bool
     role: str
     currency: str

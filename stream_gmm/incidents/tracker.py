@@ -19,8 +19,8 @@ from .economy.monitor import EconomyMonitor, Signal
 from .entry import SHORTFALL, entries, flags
 from .grouping import Grouping
 from .incident import Incident
+from .item_alerts import ItemAlerts
 from .movements import Movements, Note, movement_key
-from .price_alerts import PriceAlerts
 from .reports import Reports
 
 
@@ -32,7 +32,7 @@ class IncidentTracker:
         self._monitor = EconomyMonitor(settings)
         self._cases = Cases()
         self._movements = Movements(self._cases)
-        self._price_alerts = PriceAlerts(settings.detection.alert_rate)
+        self._item_alerts = ItemAlerts(settings.detection.alert_rate)
         self._grouping = Grouping(self._cases, settings.events)
         self._reports = Reports()
 
@@ -93,9 +93,9 @@ class IncidentTracker:
             moved = counted = None
             if flag and flag.feature == "price":
                 usual = _usual_price(verdicts.main_reasons[len(incidents)])
-            if flag and usual:
+            if flag and (usual or (flag.feature == "repeats" and not flag.moving)):
                 is_new = not grouping.own(entry)
-                notes = self._price_alerts.amend(notes or [], flag, entry, usual, now, is_new)
+                notes = self._item_alerts.amend(notes or [], flag, entry, usual, now, is_new)
             if notes:
                 moved, counted = self._movements.follow(notes, entry, events, flow)
             if is_gift:
@@ -152,13 +152,13 @@ class IncidentTracker:
             "cases": self._cases.state(),
             "movements": self._movements.state(),
             "reports": self._reports.latest.copy(),
-            "price_alerts": self._price_alerts.state(),
+            "item_alerts": self._item_alerts.state(),
         }
 
     def restore(self, state: State) -> None:
         self._monitor.restore(state["monitor"])
         self._reports.restore(state["reports"])
-        self._price_alerts.restore(state["price_alerts"])
+        self._item_alerts.restore(state["item_alerts"])
 
     def absorb(self, state: State, partitions: Collection[int] | None) -> None:
         """Take over the incidents that began on these partitions."""

@@ -26,7 +26,7 @@ class Abusers:
     def __init__(self, prices: Floats, countries: int, platforms: int, rng: Generator) -> None:
         self._prices, self._countries, self._platforms = prices, countries, platforms
         self._rng = rng
-        # Apart, so that devices and cards do not change a seed's payments.
+        # A generator of its own, so that devices and cards do not change a seed's payments.
         self._link_rng = rng.spawn(1)[0]
         self._episodes = 0
 
@@ -57,7 +57,7 @@ class Abusers:
         return self._buying(tries, 0, 1).having(card=self._replaced(tries.card, 0.9))
 
     def account_takeover(self, starts: Ledger, steps: Ints) -> Ledger:
-        """A thief buys the dearest items, usually from another country or device."""
+        """A thief buys the most expensive items, usually from another country or device."""
         stolen = starts.having(
             country=switched(self._rng, starts.country, self._countries, 0.8),
             platform=switched(self._rng, starts.platform, self._platforms, 0.7),
@@ -85,7 +85,7 @@ class Abusers:
         return Ledger.join([deposits.having(type=DEPOSIT, amount=amount), withdrawals])
 
     def refund_abuse(self, starts: Ledger, steps: Ints) -> Ledger:
-        """A player buys dear items again and again, and claims the money back for each."""
+        """A player buys expensive items again and again, and claims the money back for each."""
         purchases = self._bursts(starts, steps, MINUTE, 2 * HOUR)
         purchases = self._buying(purchases, RUNGS - 4, RUNGS - 1)
         wait = log_uniform(self._rng, MINUTE, 2 * HOUR, len(purchases))

@@ -8,19 +8,19 @@ from .profile import Profile
 _WEEK = (1.0, 1.2, 1.15, 0.9, 0.9, 0.9, 0.95)
 """How busy each day is, from Friday."""
 _SALE_EVERY_DAYS, _SALE_DAYS = 30, 3
-_SALE_BUSTLE = 1.5
+_SALE_ACTIVITY = 1.5
 
 
 class Day(NamedTuple):
     number: int
     midnight: float
     on_sale: bool
-    bustle: float
+    activity: float
     """How many sessions it has, where an average day has 1."""
 
     @classmethod
     def of(cls, number: int, first_midnight: float, profile: Profile) -> Self:
         midnight = first_midnight + number * DAY
         on_sale = (number - profile.sale_day) % _SALE_EVERY_DAYS < _SALE_DAYS
-        bustle = _WEEK[int(midnight // DAY - 1) % 7] * (_SALE_BUSTLE if on_sale else 1)
-        return cls(number, midnight, on_sale, bustle)
+        activity = _WEEK[int(midnight // DAY - 1) % 7] * (_SALE_ACTIVITY if on_sale else 1)
+        return cls(number, midnight, on_sale, activity)

@@ -1,4 +1,4 @@
-"""Random draws that honest players and abusers share, so that neither has a telltale."""
+"""Random draws that honest players and abusers share, so that the draws do not tell them apart."""
 
 import numpy as np
 from numpy.random import Generator

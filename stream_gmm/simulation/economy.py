@@ -84,7 +84,7 @@ class Economy:
                 yield day.take(slice(first, first + size))
 
     def _days(self) -> Iterator[Delivery]:
-        players, abuse, network, playing, plotting = np.random.default_rng(self.seed).spawn(5)
+        players, abuse, network, playing, planning = np.random.default_rng(self.seed).spawn(5)
         profile, game = self.profile, self.profile.gameplay
         population = Population(self.players, profile, players)
         payments = Payments(population, profile, players)
@@ -92,7 +92,7 @@ class Economy:
         items: Sequence[str] = ()
         if game:
             play = Play(population, game, payments.prices, playing)
-            campaigns = Campaigns(play, self.kinds, self.campaigns if self.abuse else 0, plotting)
+            campaigns = Campaigns(play, self.kinds, self.campaigns if self.abuse else 0, planning)
             items = play.catalogue.items["name"].tolist()
         # With the date in it, a stream begun anew on a later day does not look like a retry.
         identity = [self.seed, self.players, self.start.toordinal()]
@@ -113,7 +113,7 @@ class Economy:
                 played = play.day(day)
                 waiting.append(self._sent(played, network))
                 started = campaigns.starting(day, Ledger.join([paid, played]))
-                waiting += [self._sent(each, plotting) for each in started]
+                waiting += [self._sent(each, planning) for each in started]
             ledger = Ledger.join([events for events, _ in waiting])
             arrival = np.concatenate([times for _, times in waiting])
             order = np.argsort(arrival, kind="stable")

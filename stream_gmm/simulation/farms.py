@@ -21,10 +21,10 @@ def bot_farm(scene: Scene) -> Ledger:
     mules = scene.new_accounts(operator.sample(scene.count(1, 3), rng))
     mules = mules.having(kind=KINDS.index("mule"))
     earned = _farming(scene, bots)
-    handed = _takings(scene, earned, between(rng, 2 * HOUR, 12 * HOUR))
+    handed = _forwarded(scene, earned, between(rng, 2 * HOUR, 12 * HOUR))
     gathering = transfer(handed, mules.take(handed.player % len(mules)))
     gathered = gathering.take(slice(len(handed), None))
-    sold = _takings(scene, gathered, between(rng, HOUR, 8 * HOUR))
+    sold = _forwarded(scene, gathered, between(rng, HOUR, 8 * HOUR))
     buyers = scene.known_accounts(len(sold)).having(kind=KINDS.index("gold_buyer"))
     if rng.random() < 0.5:
         # The gold is passed off as the price of some wares.
@@ -49,7 +49,7 @@ def _farming(scene: Scene, bots: Ledger) -> Ledger:
     return scene.priced(events, rng.choice(sources, len(events)))
 
 
-def _takings(scene: Scene, income: Ledger, every: float) -> Ledger:
+def _forwarded(scene: Scene, income: Ledger, every: float) -> Ledger:
     """Each account sends on nearly all that it got, about this often."""
     rng = scene.rng
     account = np.unique(income.player, return_inverse=True)[1]

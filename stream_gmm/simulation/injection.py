@@ -7,7 +7,7 @@ from .abuse import USUAL_SHARE, Abusers
 from .ledger import ABSENT, OPTIONAL, PURCHASE, REFUND, Ledger
 
 _RUNG_QUANTILES = (0.01, 0.1, 0.3, 0.5, 0.75, 0.9, 0.97, 0.995)
-"""Where the shop's prices lie, from cheapest to dearest, among the log's own amounts."""
+"""Where the shop's prices lie, from lowest to highest, among the log's own amounts."""
 
 
 def inject_abuse(

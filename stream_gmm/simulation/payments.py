@@ -27,7 +27,7 @@ class Payments:
 
     def day(self, day: Day, newcomers: Ints) -> Ledger:
         """Everything that this day's paying sessions lead to, some of it on later days."""
-        visits = self._rng.poisson(self._population.players["sessions"] * day.bustle)
+        visits = self._rng.poisson(self._population.players["sessions"] * day.activity)
         visits[newcomers] = np.maximum(visits[newcomers], 1)
         places = np.repeat(np.arange(len(visits)), visits)
         sessions = self._population.sessions(places, day, self._rng)
@@ -47,7 +47,7 @@ class Payments:
         events = browsed.bursts(sizes, log_uniform(rng, MINUTE, 20 * MINUTE, size), rng)
         pack = self._pack_near(np.repeat(players["rung"] + spree, sizes))
         pack[rng.random(len(events)) < uptake] = BUNDLE
-        # A loyalist only ever buys one of the three dearest packs.
+        # A loyalist only ever buys one of the three most expensive packs.
         pack = np.where(events.group == LOYALIST, RUNGS - 1 - events.player % 3, pack)
         return events.having(item=pack, quantity=1, amount=self.prices[events.currency, pack])
 

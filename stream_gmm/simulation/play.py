@@ -9,12 +9,21 @@ from .catalogue import DAILY_CHEST, Catalogue
 from .days import Day
 from .draws import log_uniform, weighted
 from .labels import GRINDER, GUILD_BANK, MERCHANT
-from .ledger import ABSENT, GIFT_SENT, REWARD, SPEND, TRADE_SENT, Ledger
+from .ledger import (
+    ABSENT,
+    GIFT_RECEIVED,
+    GIFT_SENT,
+    REWARD,
+    SPEND,
+    TRADE_RECEIVED,
+    TRADE_SENT,
+    Ledger,
+)
 from .population import Population
 from .profile import Gameplay
 from .shop import SOFT
 
-_GRINDER_STAMINA = 5
+_GRINDER_LENGTH = 5
 """A grinder's sessions are this many times as long as others'."""
 _SAME_AGAIN = 0.35
 """The chance that an action repeats the one before."""
@@ -27,7 +36,7 @@ def transfer(sent: Ledger, receivers: Ledger) -> Ledger:
     received = receivers.having(
         **{name: getattr(sent, name) for name in ("time", "amount", "currency", "item")},
         quantity=sent.quantity,
-        type=sent.type + 1,
+        type=np.where(sent.type == GIFT_SENT, GIFT_RECEIVED, TRADE_RECEIVED),
         counterparty=sent.player,
     )
     return Ledger.join([sent.having(counterparty=receivers.player), received])
@@ -47,7 +56,7 @@ class Play:
     def day(self, day: Day) -> Ledger:
         rng, players = self._rng, self._population.players
         self.catalogue.move_market()
-        places = np.repeat(np.arange(len(players)), rng.poisson(players["plays"] * day.bustle))
+        places = np.repeat(np.arange(len(players)), rng.poisson(players["plays"] * day.activity))
         sessions = self._population.sessions(places, day, rng)
         return Ledger.join(
             [
@@ -61,8 +70,8 @@ class Play:
     def actions(self, sessions: Ledger, day: Day, rng: Generator) -> Ledger:
         """The rewards and the spending of these sessions."""
         size = len(sessions)
-        stamina = np.where(sessions.group == GRINDER, _GRINDER_STAMINA, 1)
-        lengths = rng.geometric(1 / (self._game.actions_a_session * stamina))
+        factor = np.where(sessions.group == GRINDER, _GRINDER_LENGTH, 1)
+        lengths = rng.geometric(1 / (self._game.actions_a_session * factor))
         gaps = log_uniform(rng, 20, 5 * MINUTE, size)
         events = sessions.having(time=sessions.time + gaps).bursts(lengths, gaps, rng)
         odds = self.catalogue.popularity((REWARD, SPEND), day.number, day.on_sale)

@@ -21,7 +21,7 @@ BIG_SPENDER = 2
 
 _LIFETIME_SPREAD = 1.2
 _TRIPS_A_DAY, _NEW_PHONES_A_DAY = 1 / 400, 1 / 1000
-_KEENNESS = {GRINDER: 12, MERCHANT: 5, GUILD_BANK: 2}
+_PLAY_FACTOR = {GRINDER: 12, MERCHANT: 5, GUILD_BANK: 2}
 """How many times as often as others they play."""
 _TOP_LEVEL = 60
 _CAFE_DEVICES = 8
@@ -43,7 +43,7 @@ class Population:
 
     def __init__(self, size: int, profile: Profile, rng: Generator) -> None:
         self._profile, self._rng = profile, rng
-        # Apart, so that what only a whole ledger shows does not change a seed's payments.
+        # A generator of its own, so that gameplay does not change a seed's payments.
         self._social = rng.spawn(1)[0]
         self._joined = 0
         self.players = self._enrol(size, np.array(profile.tier_shares))
@@ -111,8 +111,8 @@ class Population:
         for name in ("home", "country", "currency", "hour"):
             players[name][places] = players[name][players["site"][places]]
         plays = game.sessions_a_day * self._social.gamma(2, 1 / 2, len(places))
-        for group, keenness in _KEENNESS.items():
-            plays[players["group"][places] == group] = game.sessions_a_day * keenness
+        for group, factor in _PLAY_FACTOR.items():
+            plays[players["group"][places] == group] = game.sessions_a_day * factor
         players["plays"][places] = plays
 
     def _some(self, chance: float) -> Ints:

@@ -79,7 +79,7 @@ class Profile:
     lifetime_days: float = 60
     """How long the median small spender stays. Bigger spenders stay longer."""
     price_level: float = 1.0
-    """The cheapest item, in dollars. The dearest costs a hundred times as much."""
+    """The cheapest item, in dollars. The most expensive costs a hundred times as much."""
     country_weights: tuple[float, ...] = tuple(country.weight for country in COUNTRIES)
     local_currencies: bool = True
     """Otherwise everyone pays in dollars."""

@@ -1,4 +1,4 @@
-"""What a campaign of abuse borrows from the honest game, so that it has no telltale."""
+"""What a campaign of abuse borrows from the honest game, so that only the abuse stands out."""
 
 import numpy as np
 from numpy.random import Generator

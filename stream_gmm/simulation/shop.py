@@ -51,6 +51,7 @@ COUNTRIES = (
 PLATFORMS = {"ios": 40, "android": 42, "pc": 13, "console": 5}
 DOLLAR_PRICES = (1, 2, 3, 5, 10, 20, 50, 100)
 RUNGS = len(DOLLAR_PRICES)
+"""The packs form a price ladder, and a rung is a pack's place on it."""
 SOFT, HARD = len(CURRENCIES), len(CURRENCIES) + 1
 """The game's own currencies: one that is earned by playing, and one that is mostly bought."""
 
@@ -64,12 +65,11 @@ def local_prices(dollars: ArrayLike) -> Floats:
     >>> local_prices([5])[:, 0].tolist()
     [4.99, 5.99, 4.49, 6.99, 24.9, 399.0, 760.0, 7000.0]
     """
-    return np.array(
-        [
-            np.round(np.maximum(np.rint(np.multiply(dollars, rate) / step), 1) * step - ending, 2)
-            for _, rate, step, ending, _ in CURRENCIES
-        ]
-    )
+    prices = []
+    for currency in CURRENCIES:
+        steps = np.rint(np.multiply(dollars, currency.per_dollar) / currency.step)
+        prices.append(np.round(np.maximum(steps, 1) * currency.step - currency.ending, 2))
+    return np.array(prices)
 
 
 def payable(amount: Floats, currency: Ints) -> Floats:

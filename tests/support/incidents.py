@@ -78,7 +78,7 @@ def verdicts_on(events, p_value):
 class Run:
     """A tracker, with all that it has said."""
 
-    def __init__(self, *batches, p_value=5e-5, **settings):
+    def __init__(self, *batches, p_value=5e-6, **settings):
         self.settings, self.p_value = Settings(**settings), p_value
         self.tracker = IncidentTracker(self.settings)
         self.messages, self.alerts = [], []

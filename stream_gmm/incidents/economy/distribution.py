@@ -2,7 +2,8 @@
 
 It is a histogram on a log scale, so it needs no assumption of shape: a fixed price, a few stack
 sizes and a heavy tail are all learned alike. A value's level says how rare it is: level 0 is the
-outer 1/16 of a tail, and each further level is four times as rare.
+outer 1/16 of a tail, and each further level is four times as rare. A level's fence is the bin
+beyond which its values lie. An octave is a factor of two.
 """
 
 import numpy as np
@@ -28,10 +29,10 @@ DISTRIBUTION = np.dtype(
         ("events", np.int64),  # learned or not
         ("mass", np.float64),
         ("born", np.float64),
-        ("due", np.float64),  # the mass at which the fences are drawn again
-        ("drawn", np.float64),  # when they last were
+        ("due", np.float64),  # the mass at which the fences are next set
+        ("drawn", np.float64),  # when they were last set
         ("usual", np.float64),  # the latest value that fell in the median's bin
-        ("origin", np.int32),  # what places the first value in the middle bin
+        ("origin", np.int32),  # the offset that puts the first value in the middle bin
         ("median", np.int16),
         ("depth", np.int16),  # the levels that rest on data; 0 until it is mature
         ("fences", np.int16, (2, LEVELS)),  # the bin beyond which each level lies

@@ -30,7 +30,7 @@ def check_repeats(tables: Tables, readings: Rows, notes: Rows, noted: int) -> in
         if not (event.watched and event.time > 0):
             continue
         key, now, item = owned(event.player, event.item), event.now, event.item_row
-        count = float(_visit(visits[_slot(key, VISITS)], key, event))
+        count = event.repeats = float(_visit(visits[_slot(key, VISITS)], key, event))
         known, cusum = distributions[item, COUNTS], cusums[item, REPEATS]
         place, learn = distribution.bin_of(known, count), not event.unlearned
         if cusum.open:

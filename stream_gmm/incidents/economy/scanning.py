@@ -9,6 +9,7 @@ from ...columns.compiled import compiled
 from ...columns.index import NOWHERE, Index, probe
 from ...columns.keys import mix
 from ...segments.watermarks import checked_time
+from ..parameters import FIRST_DAYS
 from . import watermark
 from .crowds import check_crowds
 from .outliers import check_prices, check_repeats
@@ -88,6 +89,7 @@ def _read_who(run: Rows, first: int, who: Who, stream: Record) -> None:
             stream.now += 1
         event.time, event.now, event.flagged = times[i], stream.now, flagged[i]
         event.is_needed = flagged[i] | (stream.now < before)
+        event.is_early = stream.now - stream.began < FIRST_DAYS
         partition = partitions[i] & (PARTITIONS - 1)
         if not stream.partitions[partition]:
             stream.partitions[partition] = 1
@@ -107,4 +109,4 @@ def _find_rows(run: Rows, index: Index, series: Keys, rows: Ints) -> None:
         flow, item = rows[2 * j], rows[2 * j + 1]
         event.flow_row, event.item_row = flow, flow if item == NOWHERE else item
         event.watched, event.arrives, event.moving = flow != NOWHERE, True, False
-        event.usual, event.item_events = np.nan, 0
+        event.usual, event.item_events, event.repeats = np.nan, 0, 1

@@ -45,6 +45,7 @@ READING = np.dtype(
         ("flagged", np.bool_),
         ("is_needed", np.bool_),  # whether it is flagged or noted, or the watermark went back
         ("is_gift", np.bool_),  # whether it has a counterparty and no item
+        ("is_early", np.bool_),  # whether it is from the stream's first days
         ("muted", np.bool_),
         ("unlearned", np.bool_),
         ("watched", np.bool_),  # whether its flow has a row
@@ -53,6 +54,7 @@ READING = np.dtype(
         ("flow_row", np.uint16),
         ("item_row", np.uint16),
         ("hour", np.int32),
+        ("repeats", np.float32),  # its player's uses of its item in the latest minutes
         ("usual", np.float64),  # the usual amount in its flow
         ("item_events", np.int64),  # those of its item so far that had a price
     ],

@@ -16,6 +16,7 @@ _VOTES_TO_JUMP, _VOTES_TO_RETREAT = 8, 200
 
 WATERMARK = [
     ("now", np.float64),
+    ("began", np.float64),
     ("mover", np.uint64),
     ("votes", np.int64),  # above 0 for a jump, and below 0 for a retreat
     ("vote", np.float64),
@@ -29,7 +30,7 @@ WATERMARK = [
 def follow(mark: Record, time: float, player: np.uint64) -> None:
     side = (time > mark.now + _STEP) - (time < mark.now - WEEK)
     if not mark.now and time > 0:
-        mark.now = time
+        mark.now = mark.began = time
     elif not side:
         mark.votes -= np.sign(mark.votes)
         moves = (time > mark.now) & ((player != mark.mover) | (not player))
@@ -40,5 +41,6 @@ def follow(mark: Record, time: float, player: np.uint64) -> None:
             # Of the last three times, the middle one is right even if one is wrong.
             low, high = min(mark.vote, mark.earlier_vote), max(mark.vote, mark.earlier_vote)
             mark.now, mark.votes = min(max(time, low), high), 0
+            mark.began = min(mark.began, mark.now)
         mark.voter, mark.earlier_voter = player, mark.voter
         mark.vote, mark.earlier_vote = time, mark.vote

@@ -3,11 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from stream_gmm import Engine, Settings
 from stream_gmm.columns.texts import Texts
 from stream_gmm.events.durations import DAY, HOUR
 from stream_gmm.events.exchange_rates import UNITS_PER_DOLLAR
 from stream_gmm.events.roles import Role
 from stream_gmm.incidents.parameters import MAX_SERIES
+from stream_gmm.simulation import Economy, Profile
 from support.batches import START, cut, make_events
 from support.incidents import Run, finders, gold, merged, play
 
@@ -41,7 +43,7 @@ def test_an_exploit_is_one_incident_whose_sentence_has_the_true_figures():
     ("exploit", "measure"),
     [
         ({"amount": 9000}, "amount"),
-        ({"item": "sword", "amount": 15, **SPEND}, "amount"),
+        ({"item": "sword", "amount": 5, **SPEND}, "amount"),
         ({"item": "sword", "amount": 0, **SPEND}, "amount"),
         ({"each": 20}, "repeats"),
     ],
@@ -173,6 +175,24 @@ def test_a_dear_new_item_is_a_launch_and_pages_nobody():
     [incident] = Run(merged(MONTH, launch)).incidents()
     assert not incident.major
     assert "where its flow is usually" in incident.summary
+
+
+@pytest.mark.parametrize(("amount", "major"), [(1200, False), (12_000, True)])
+def test_a_new_reward_is_an_exploit_only_if_it_is_far_beyond_generous(amount, major):
+    [incident] = Run(merged(WEEK, finders(5, 15, item="season", amount=amount))).incidents()
+    assert incident.major == major
+
+
+@pytest.mark.parametrize("discount", [0.85, 0.95])
+def test_a_deep_sale_of_stacks_and_of_prices_that_grow_with_the_level_pages_nobody(discount):
+    profile = Profile.draw(3, gameplay=True)
+    gameplay = replace(profile.gameplay, sale_discount=discount)
+    profile = replace(profile, sale_day=5, gameplay=gameplay)
+    engine = Engine(Settings())
+    for decoded, _ in Economy(seed=3, players=1500, days=6, abuse=0, profile=profile).batches():
+        engine.process(decoded.events)
+    assert engine.incidents.counts().opened["economy"] >= 1
+    assert not engine.incidents.counts().became_major["economy"]
 
 
 def test_a_window_without_alerts_opens_no_incident():

@@ -113,10 +113,13 @@ def test_flagged_trades_with_one_merchant_are_no_major_ring():
     assert (ring.players, ring.major) == (9, False)
 
 
-def test_doubtful_alerts_on_a_new_cafes_device_are_no_major_ring():
-    cafe = flagged(gold(600 * np.arange(15), np.arange(15), links=["cafe", ""]), "cafe")
-    [ring] = Run(merged(cafe), p_value=1e-3).incidents()
-    assert (ring.players, ring.major) == (15, False)
+@pytest.mark.parametrize(
+    ("day", "p_value", "major"), [(5, 3e-3, False), (1, 2e-4, False), (5, 2e-4, True)]
+)
+def test_doubtful_alerts_on_a_cafes_device_are_no_major_ring(day, p_value, major):
+    cafe = gold(day * DAY + 600 * np.arange(15), np.arange(15), links=["cafe", ""])
+    [ring] = Run(merged(WEEK, flagged(cafe, "cafe")), p_value=p_value).incidents()
+    assert (ring.players, ring.major) == (15, major)
 
 
 @pytest.mark.parametrize(("item", "major"), [("sword", False), ("", True)])
@@ -128,7 +131,7 @@ def test_many_who_pay_one_account_are_a_major_ring_only_if_they_get_nothing_for_
 
 @pytest.mark.parametrize(("bots", "major"), [(1, False), (3, True)])
 def test_a_suspects_partners_are_a_major_ring_only_if_several_are_suspects_too(bots, major):
-    farming = flagged(gold(np.arange(30), np.arange(30) % bots), feature="pace")
+    farming = flagged(gold(np.arange(30), np.arange(30) % bots), feature="regularity")
     gifts = gold(60 + np.arange(1, 9), np.arange(1, 9), "", counterparty="0")
     [ring] = Run(merged(farming, flagged(gifts, "0", "partner"))).incidents()
     assert (ring.players, ring.major) == (9, major)
@@ -147,11 +150,17 @@ def test_alerts_on_the_price_of_an_item_that_is_too_rare_to_watch_are_one_incide
     others = gold(
         np.arange(0, 6 * DAY, 600), np.arange(864), "", 2 ** (np.arange(864) % 9), **SPEND
     )
-    bargains = flagged(finders(5, 15, 200, item="relic", amount=3, **SPEND), feature="price")
+    bargains = flagged(finders(5, 15, 200, item="relic", amount=1, **SPEND), feature="price")
     [incident] = Run(merged(rare, others, bargains)).incidents()
     assert (incident.kind, incident.alerts, incident.major) == ("economy", 15, True)
-    assert incident.summary.startswith('"relic" cost 3 GOLD on average, usually about 120 GOLD')
-    assert incident.money[0].shortfall == 15 * 117
+    assert incident.summary.startswith('"relic" cost 1 GOLD on average, usually about 120 GOLD')
+    assert incident.money[0].shortfall == 15 * 119
+
+
+def test_alerts_on_repeats_of_an_item_that_is_too_rare_to_watch_are_one_incident():
+    claims = flagged(finders(5, players=15, minutes=10, each=8, item="relic"), feature="repeats")
+    [incident] = Run(merged(WEEK, claims)).incidents()
+    assert (incident.movement.measure, incident.alerts, incident.major) == ("repeats", 120, True)
 
 
 def test_chance_alerts_on_the_price_of_a_popular_item_are_no_movement():

@@ -1,7 +1,7 @@
-"""Takes many players' alerts on one item's price for a movement.
+"""Takes many players' alerts on one item's price, or on repeats of it, for a movement.
 
-The monitor needs a long past of an item, and compares all players alike. The detector knows a price
-from a few events, and for each player, so its alerts can show a movement that the monitor misses.
+The monitor needs a long past of an item, and compares all players alike. The detector needs only a
+few events, and knows each player, so its alerts can show a movement that the monitor misses.
 """
 
 import math
@@ -10,7 +10,7 @@ import msgspec
 
 from ..columns.arrays import State
 from ..events.durations import HOUR
-from .economy.tables import CHEAPER, DEARER
+from .economy.tables import CHEAPER, DEARER, REPEATS
 from .entry import Entry, Flag
 from .movements import Note, movement_key
 from .parameters import ALLOWANCE, EVIDENCE, MATURE
@@ -45,7 +45,7 @@ class _Cusum(msgspec.Struct, array_like=True):
         self.latest, self.alerts, self.events = now, self.alerts + 1, item_events
 
 
-class PriceAlerts:
+class ItemAlerts:
     def __init__(self, alert_rate: float) -> None:
         self._alert_rate = alert_rate
         self._cusums: dict[int, _Cusum] = {}
@@ -54,31 +54,38 @@ class PriceAlerts:
     def amend(
         self, notes: list[Note], flag: Flag, entry: Entry, usual: float, now: float, is_new: bool
     ) -> list[Note]:
-        """Give the event's notes with one on its price. Only a player's first alert `is_new`."""
-        if any(note.least >= 0 and note.measure <= CHEAPER for note in notes):
-            return notes
+        """Give the event's notes, with one for what it was flagged for.
+
+        `usual` is the usual price, or 0 for repeats. Only a player's first alert `is_new`.
+        """
         price = entry.amount / entry.quantity
-        measure = DEARER if price > usual else CHEAPER
-        key = movement_key(flag.series, measure)
-        self._cusums[key] = cusum = self._cusums.pop(key, None) or _Cusum()
-        if len(self._cusums) > _MOST_FOLLOWED:
-            del self._cusums[next(iter(self._cusums))]
+        measure = REPEATS if not usual else DEARER if price > usual else CHEAPER
+        if any(note.least >= 0 and note.measure == measure for note in notes):
+            return notes
+        cusum = self._cusum(movement_key(flag.series, measure))
         if is_new:
             cusum.add(flag.item_events, now, self._alert_rate)
         else:
             cusum.events += 1  # One player's run of alerts does not lengthen the gap.
         note = next((it for it in notes if (it.series, it.measure) == (flag.series, measure)), None)
         if not note:
-            is_rare = cusum.earlier_events < 2 * MATURE
-            excess = abs(math.log2(max(price / usual, 1e-9))) - _ORDINARY_RANGE if is_rare else 0.0
-            figures = price / entry.scale, usual / entry.scale, excess
-            notes = [
-                note := Note(flag.event, flag.series, measure, 0, -1, 0, *figures, 0, 0),
-                *notes,
-            ]
+            note = Note(
+                flag.event, flag.series, measure, 0, -1, 0.0, flag.repeats, 1.0, 0.0, 0.0, 0
+            )
+            notes = [note, *notes]
+            if usual:
+                note.actual, note.expected = price / entry.scale, usual / entry.scale
+            if usual and cusum.earlier_events < 2 * MATURE:
+                note.excess = abs(math.log2(max(price / usual, 1e-9))) - _ORDINARY_RANGE
         if cusum.score - _FADING * abs(now - cusum.latest) > EVIDENCE:
             note.least, note.since, note.score = 0, cusum.since, cusum.score
         return notes
+
+    def _cusum(self, key: int) -> _Cusum:
+        self._cusums[key] = cusum = self._cusums.pop(key, None) or _Cusum()
+        if len(self._cusums) > _MOST_FOLLOWED:
+            del self._cusums[next(iter(self._cusums))]
+        return cusum
 
     def state(self) -> State:
         return {"cusums": msgspec.to_builtins(list(self._cusums.items()))}
