@@ -59,7 +59,7 @@ class Flag(msgspec.Struct, gc=False):
     feature: str
     shared: int
     series: int
-    item_events: int
+    item_visits: int
     repeats: float
     moving: bool
     is_early: bool
@@ -119,7 +119,7 @@ def flags(verdicts: Verdicts, readings: Rows, first: int) -> Iterator[Flag]:
     places = readings["place"][flagged]
     alerts = slice(first, first + len(places))
     values = (column.keys[places].tolist() for column in (events.counterparty, *events.links))
-    names = "item", "item_events", "repeats", "moving", "is_early"
+    names = "item", "item_visits", "repeats", "moving", "is_early"
     return map(
         Flag,
         places.tolist(),

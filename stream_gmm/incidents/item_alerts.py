@@ -28,21 +28,21 @@ class _Cusum(msgspec.Struct, array_like=True):
     score: float = 0.0
     latest: float = 0.0
     alerts: int = 0
-    events: int = 0
-    """Of the item, at the latest alert."""
+    visits: int = 0
+    """To the item, at the latest alert."""
     since: float = 0.0
     earlier_alerts: int = 0
-    earlier_events: int = 0
+    earlier_visits: int = 0
     """These three are from when the score last stood at zero."""
 
-    def add(self, item_events: int, now: float, least_rate: float) -> None:
+    def add(self, item_visits: int, now: float, least_rate: float) -> None:
         self.score = max(self.score - _FADING * abs(now - self.latest), 0)
         if not self.score:
-            self.since, self.earlier_alerts, self.earlier_events = now, self.alerts, item_events
-        rate = max((self.earlier_alerts + 1) / (self.earlier_events + MATURE), least_rate)
-        surprise = -math.log(rate * max(item_events - self.events, 1))
+            self.since, self.earlier_alerts, self.earlier_visits = now, self.alerts, item_visits
+        rate = max((self.earlier_alerts + 1) / (self.earlier_visits + MATURE), least_rate)
+        surprise = -math.log(rate * max(item_visits - self.visits, 1))
         self.score = min(max(self.score + surprise - ALLOWANCE, 0), 2 * EVIDENCE)
-        self.latest, self.alerts, self.events = now, self.alerts + 1, item_events
+        self.latest, self.alerts, self.visits = now, self.alerts + 1, item_visits
 
 
 class ItemAlerts:
@@ -64,18 +64,14 @@ class ItemAlerts:
             return notes
         cusum = self._cusum(movement_key(flag.series, measure))
         if is_new:
-            cusum.add(flag.item_events, now, self._alert_rate)
-        else:
-            cusum.events += 1  # One player's run of alerts does not lengthen the gap.
+            cusum.add(flag.item_visits, now, self._alert_rate)
         note = next((it for it in notes if (it.series, it.measure) == (flag.series, measure)), None)
         if not note:
-            note = Note(
-                flag.event, flag.series, measure, 0, -1, 0.0, flag.repeats, 1.0, 0.0, 0.0, 0
-            )
+            note = Note(flag.event, flag.series, measure, actual=flag.repeats)
             notes = [note, *notes]
             if usual:
                 note.actual, note.expected = price / entry.scale, usual / entry.scale
-            if usual and cusum.earlier_events < 2 * MATURE:
+            if usual and cusum.earlier_visits < 2 * MATURE:
                 note.excess = abs(math.log2(max(price / usual, 1e-9))) - _ORDINARY_RANGE
         if cusum.score - _FADING * abs(now - cusum.latest) > EVIDENCE:
             note.least, note.since, note.score = 0, cusum.since, cusum.score

@@ -39,14 +39,14 @@ class Note(msgspec.Struct, gc=False):
     event: int
     series: int
     measure: int
-    level: int
-    least: int
-    since: float
-    actual: float
-    expected: float
-    excess: float
-    score: float
-    unmoved: int
+    level: int = 0
+    least: int = -1
+    since: float = 0.0
+    actual: float = 0.0
+    expected: float = 1.0
+    excess: float = 0.0
+    score: float = 0.0
+    unmoved: int = 0
 
 
 def movement_key(series: int, measure: int) -> int:

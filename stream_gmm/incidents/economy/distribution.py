@@ -26,7 +26,7 @@ _LEAST_MEMORY = 500
 
 DISTRIBUTION = np.dtype(
     [
-        ("events", np.int64),  # learned or not
+        ("visits", np.int64),  # each player's first event in an hour, learned or not
         ("mass", np.float64),
         ("born", np.float64),
         ("due", np.float64),  # the mass at which the fences are next set

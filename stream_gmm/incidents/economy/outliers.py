@@ -68,8 +68,8 @@ def check_prices(tables: Tables, readings: Rows, notes: Rows, noted: int) -> int
         if not (event.watched and np.isfinite(price)):
             continue
         of_flow, of_item = distributions[flow, AMOUNTS], distributions[item, AMOUNTS]
-        of_item.events += 1
-        event.usual, event.item_events = of_flow.usual, of_item.events
+        of_item.visits += event.arrives
+        event.usual, event.item_visits = of_flow.usual, of_item.visits
         # An item that is too new to have a price of its own is held against its flow.
         row = item if of_item.depth else flow
         known = distributions[row, AMOUNTS]

@@ -109,4 +109,4 @@ def _find_rows(run: Rows, index: Index, series: Keys, rows: Ints) -> None:
         flow, item = rows[2 * j], rows[2 * j + 1]
         event.flow_row, event.item_row = flow, flow if item == NOWHERE else item
         event.watched, event.arrives, event.moving = flow != NOWHERE, True, False
-        event.usual, event.item_events, event.repeats = np.nan, 0, 1
+        event.usual, event.item_visits, event.repeats = np.nan, 0, 1

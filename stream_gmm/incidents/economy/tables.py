@@ -56,7 +56,7 @@ READING = np.dtype(
         ("hour", np.int32),
         ("repeats", np.float32),  # its player's uses of its item in the latest minutes
         ("usual", np.float64),  # the usual amount in its flow
-        ("item_events", np.int64),  # those of its item so far that had a price
+        ("item_visits", np.int64),  # how often so far a player has arrived at its item
     ],
     align=True,
 )
