@@ -104,9 +104,10 @@ class Movements:
         return case
 
     def _take_in_earlier_alerts(self, case: Case, item: int) -> None:
-        """Those that were raised on an item's amounts before its movement was certain."""
+        """Those on an item from before its movement was certain, if the movement explains them."""
         for own in self._cases:
-            if own.kind == "player" and own.subject == item and own.only_amounts:
+            is_explained = own.only_amounts or (case.is_exploit and not own.has_routine_alert)
+            if own.kind == "player" and own.subject == item and is_explained:
                 self._cases.merge(own, case, with_money=own.players.keys().isdisjoint(case.players))
 
     def _departure(self, note: Note, entry: Entry, events: EventBatch) -> Departure:

@@ -158,7 +158,7 @@ def test_alerts_on_the_price_of_an_item_that_is_too_rare_to_watch_are_one_incide
 
 
 def test_alerts_on_repeats_of_an_item_that_is_too_rare_to_watch_are_one_incident():
-    claims = flagged(finders(5, players=15, minutes=10, each=8, item="relic"), feature="repeats")
+    claims = flagged(finders(5, players=15, minutes=30, each=8, item="relic"), feature="repeats")
     [incident] = Run(merged(WEEK, claims)).incidents()
     assert (incident.movement.measure, incident.alerts, incident.major) == ("repeats", 120, True)
 
