@@ -166,8 +166,9 @@ def orders_and_dumps(folder, log, events):
     )
 
 
-def shapes(folder, log, events, players):
+def shapes(folder, events, players):
     """The cost of an event, less start-up, against that in the usual log."""
+    log = simulate(folder / "usual.jsonl", events, players)
     tiny = simulate(folder / "tiny.jsonl", 2000, players)
     fixed = replay(tiny)
 
@@ -235,7 +236,7 @@ def main():
         log = simulate(folder / "log.jsonl", events, players)
         formats(folder, log, events)
         orders_and_dumps(folder, log, events)
-        shapes(folder, log, events, players)
+        shapes(folder, events // 4, players // 4)
         start_up(folder)
 
 
