@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 
 from stream_gmm.features.table import KeyedTable, record
@@ -47,3 +49,16 @@ def test_a_saved_table_larger_than_the_bound_is_taken_in_within_it():
     small.absorb(large.state())
     small.end_block()
     assert 90 <= len(small) <= 100
+
+
+def test_saving_and_restoring_never_hold_a_second_copy_of_the_records():
+    wide = record(count=np.int64, rest=(np.float64, 15))
+    table, restored = KeyedTable(wide, 300_000), KeyedTable(wide, 300_000)
+    for keys in np.random.default_rng(0).integers(1, 2**63, (20, 15_000)):
+        count(table, keys)
+    tracemalloc.start()
+    restored.absorb(table.state())
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < table.records.nbytes / 2
+    assert np.array_equal(restored.records["count"], table.records["count"])
