@@ -24,11 +24,9 @@ class Grouping:
     def own(self, entry: Entry) -> Case | None:
         """The incident of the player's last alert, unless that was too long ago."""
         case, last = self._cases.find(entry.player)
-        if case is None or (pause := abs(entry.time - last)) <= PLAYER_PATIENCE:
+        if case is None or not (pause := abs(entry.time - last)) > PLAYER_PATIENCE:
             return case
-        return (
-            None if pause > (PLAYER_PATIENCE if case.kind == "economy" else case.patience) else case
-        )
+        return None if case.kind == "economy" or pause > case.patience else case
 
     def place(
         self, flag: Flag, entry: Entry, events: EventBatch, moved: Case | None, counted: Case | None
@@ -82,7 +80,10 @@ class Grouping:
         cases.bind(key, own)
 
     def _joined(self, parts: Iterable[Case | None], new_id: int, entry: Entry) -> Case:
-        """The id follows from what is shared, and the lowest wins, so that all workers agree."""
+        """Merge them into one ring. Of their ids and `new_id`, unless that is 0, the lowest wins.
+
+        Ids follow from what is shared, so all workers agree on them.
+        """
         joining = {it.id: it for it in parts if it and it.kind != "economy"}
         ids = [it.id for it in joining.values() if it.kind == "ring"]
         ring = self._cases.start(min([new_id, *ids] if new_id else ids), "ring", entry)

@@ -37,8 +37,6 @@ SEVERE = 2.5
 """An amount that is this many times beyond the ordinary range is no sale or launch."""
 ESCALATION = 5
 """Nor is one that is this many times beyond a sale's own prices: it is a movement of its own."""
-DEEPEST_SALE = 26
-"""Times below the ordinary range. Sales reach 95% off, and a price in the wrong unit is 99% off."""
 
 PLAYER_PATIENCE = 3 * HOUR
 """An incident closes when this long has passed with nothing to add to it."""

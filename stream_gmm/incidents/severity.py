@@ -1,14 +1,14 @@
-"""Whether a movement is worth an incident, whether it is an exploit, and what it belongs with."""
+"""Whether a movement needs an incident, whether it is an exploit, and what it belongs with."""
 
 import math
 from collections.abc import Iterable, Sequence
 
 from ..events.durations import HOUR
+from ..features.parameters import DEEPEST_SALE
 from .case import Case
 from .economy.tables import CHEAPER, CROWD, DEARER, REPEATS
 from .entry import IN, RECEIVED, SENT
 from .parameters import (
-    DEEPEST_SALE,
     ESCALATION,
     EXPLOIT_PATIENCE,
     FEWEST_IN_A_CROWD,
@@ -50,7 +50,7 @@ def is_severe(tally: MovementTally, first: Sequence[Departure]) -> bool:
 
 def may_be_a_sale(tally: MovementTally, direction: int) -> bool:
     """A discount is not known to be an exploit by its depth alone, unless no sale is so deep."""
-    return (tally.measure, direction) == (CHEAPER, IN) and tally.excess < math.log2(DEEPEST_SALE)
+    return (tally.measure, direction) == (CHEAPER, IN) and tally.excess < -math.log2(DEEPEST_SALE)
 
 
 def is_no_sale(case: Case, tally: MovementTally, unmoved: int) -> bool:

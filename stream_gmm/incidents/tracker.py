@@ -44,9 +44,8 @@ class IncidentTracker:
                 self._group(verdicts, readings, notes, incidents)
         if incidents:
             keys = np.array(incidents, np.uint64)
-            verdicts = replace(
-                verdicts, alerts=_in_incidents(verdicts.alerts, keys), incidents=keys
-            )
+            alerts = _in_incidents(verdicts.alerts, keys)
+            verdicts = replace(verdicts, alerts=alerts, incidents=keys)
         self._cases.advance(now := self._monitor.now)
         if not self._reports.are_recent(now):
             self.adopt({})

@@ -56,8 +56,6 @@ class EconomyMonitor:
         self._stream = stream = np.zeros(1, tables.STREAM)
         stream["has_players"] = bool(settings.events.player)
         stream["has_times"] = bool(settings.events.time)
-        self._now, self._partitions = stream["now"], stream["partitions"][0]
-        self._events = stream["events"]
         self._state = self._tables, self._index.with_room_for(MAX_SERIES), stream
         # Only the pages that are written take memory.
         self._found = (
@@ -68,7 +66,11 @@ class EconomyMonitor:
     @property
     def now(self) -> float:
         """The stream's time, which no wrong timestamp moves."""
-        return float(self._now.item())
+        return float(self._stream["now"].item())
+
+    @property
+    def _partitions(self) -> Rows:
+        return self._stream["partitions"].reshape(PARTITIONS)
 
     @property
     def first_partition(self) -> int:
@@ -94,7 +96,7 @@ class EconomyMonitor:
         start, size = 0, len(flagged)
         while start < size:
             # Stop wherever the table may be pruned, so that batches do not matter.
-            due = start + _PRUNED_EVERY - self._events.item() % _PRUNED_EVERY
+            due = start + _PRUNED_EVERY - self._stream["events"].item() % _PRUNED_EVERY
             stop = due if due < size else size
             kept, noted = scan(self._state, what, who, start, stop, self._found)
             if kept:
@@ -110,8 +112,8 @@ class EconomyMonitor:
         activity[ALL_EVENTS] = np.inf
         kept = np.sort(np.argsort(-activity, kind="stable")[: MAX_SERIES * 7 // 8])
         for table in (distributions, cusums, rhythms):
-            records = table.view(np.uint8)  # NumPy copies structured rows field by field.
-            records = records.reshape(MAX_SERIES, -1)
+            # As bytes, because NumPy copies structured rows field by field.
+            records = table.view(np.uint8).reshape(MAX_SERIES, -1)
             records[: len(kept)], records[len(kept) :] = records[kept], 0
         self._index.reset(self._index.keys[kept])
 
@@ -164,7 +166,7 @@ class EconomyMonitor:
             "series": self._index.keys.copy(),
             "watermark": {name: self._stream[name].copy() for name, _ in WATERMARK},
             "partitions": np.flatnonzero(self._partitions),
-            "events": self._events.item(),
+            "events": self._stream["events"].item(),
             **{
                 name: {field: table[field].copy() for field in table.dtype.names or ()}
                 for name, table in zip(Tables._fields, used, strict=True)
@@ -174,7 +176,7 @@ class EconomyMonitor:
     def restore(self, state: State) -> None:
         """Baselines are shares, or counts for each partition, so any worker's serve any other."""
         self._index.reset(state["series"])
-        self._events[0] = state["events"]
+        self._stream["events"] = state["events"]
         for name, value in state["watermark"].items():
             self._stream[name] = value
         for name, table in self._tables._asdict().items():
