@@ -66,7 +66,9 @@ class Contexts:
     def merge(self, model: State, share: float) -> None:
         """Flows are blended. Of an item's two baselines, the better founded is kept."""
         flows, items = model["flows"], model["items"]
-        _blend(self.flows.records, self.flows.find(flows["keys"]), flows["records"], share)
+        if share:  # Blending rounds, even where it adds nothing.
+            rows = self.flows.find(flows["keys"])
+            _blend(self.flows.records, rows, flows["records"], float(share))
         self.flows.absorb(flows, self.flows.lacks(flows["keys"]))
         ours = self._items.look_up(items["keys"], learn=False).records["baseline"]["weight"]
         self._items.absorb(
