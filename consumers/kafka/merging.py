@@ -152,7 +152,7 @@ class _Queue:
     """One partition's held records, each with the key by which it is merged."""
 
     def __init__(self) -> None:
-        self.held, self.keys, self.bytes = _NONE_HELD, np.zeros(0, np.int64), 0
+        self.held, self.keys, self.bytes = _Held.of(NO_RECORDS), np.zeros(0, np.int64), 0
         self._last_key = 0
 
     def add(self, fetched: _Held) -> None:
@@ -163,8 +163,8 @@ class _Queue:
     def pop(self, count: int) -> _Held:
         head, self._last_key = self.held.take(slice(count)), int(self.keys[count - 1])
         self.bytes -= int(head.size.sum())
-        # Even an empty slice would keep all the records alive.
-        self.held = self.held.take(slice(count, None)) if self.bytes else _NONE_HELD
+        # A slice would be a view, and would keep the head's records in memory.
+        self.held = self.held.take(np.arange(count, len(self.held)))
         self.keys = self.keys[count:]
         return head
 
@@ -191,6 +191,3 @@ def merge_keys(timestamps: Ints, last_key: int = 0) -> Ints:
 
 def _lengths(cells: Sequence[bytes | None]) -> Ints:
     return np.fromiter(map(length_hint, cells), np.int64, len(cells))
-
-
-_NONE_HELD = _Held.of(NO_RECORDS)

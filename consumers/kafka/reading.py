@@ -15,7 +15,7 @@ from .client import BrokerError, Offsets, Reader
 RECORD_OVERHEAD_BYTES = 200
 """What Python's objects add to a record's own bytes."""
 _SCHEMA_HEADER = "__value_schema_id"
-_LONGEST_STEP = 128
+_LONGEST_STEP = 64
 """The most records to ask for at once. Each may turn out to be a megabyte."""
 
 _Record = TypeVar("_Record")

@@ -1,3 +1,4 @@
+import sys
 from itertools import chain
 
 import numpy as np
@@ -117,3 +118,13 @@ def test_a_batch_that_is_cut_for_its_size_keeps_the_order(monkeypatch):
     monkeypatch.setattr(merging, "BATCH_BYTES", 20_000)
     times = rising(0, [2000, 500, 1000])
     assert read(Backlog(times))[0].timestamps.tolist() == sorted(np.concatenate(times))
+
+
+def test_records_that_have_been_given_out_are_not_kept_in_memory(monkeypatch):
+    monkeypatch.setattr(merging, "BATCH_BYTES", 1000)
+    backlog = Backlog(rising(0, [400]), value=bytes(50))
+    merged, references = opened(backlog), sys.getrefcount(backlog._value)
+    merged.poll(0, backlog.ends)
+    held = backlog.positions()[0] - merged.positions()[0]
+    now = sys.getrefcount(backlog._value)
+    assert now - references == held > 0
