@@ -52,7 +52,9 @@ def is_outlier(
     if not event.may_learn:
         return gross or most > OUTLIER
     item.outliers *= 1 - 1 / SHIFT_MEMORY
-    is_repriced = is_priced and _is_repriced(event, item, habit, gross)
+    is_repriced = event.log_price == event.log_price and _is_repriced(
+        event, flow, item, habit, gross
+    )
     # It takes less to join a shift than to begin one, until the mixtures have learned it.
     if not gross and most < OUTLIER * (0.75 if item.outliers < SHIFT else 0.5):
         return False
@@ -82,15 +84,20 @@ def _count(event: Record, item: Record, trust: float) -> None:
 
 
 @compiled
-def _is_repriced(event: Record, item: Record, habit: Record, gross: bool) -> bool:
+def _is_repriced(event: Record, flow: Record, item: Record, habit: Record, gross: bool) -> bool:
     """Whether this is one purchase at a price that the shop now asks of everyone.
 
     In an exploit, others go on paying the usual price, or its buyers come straight back for more.
+    So the evidence is how many buyers should have come at the usual price by now, and have not.
     """
+    gap = abs(flow.events - item.last_event) if item.last_event else 1
+    item.last_event = flow.events
     if not event.pays or item.outliers < SHIFT:
+        item.usual_gap += (gap - item.usual_gap) / 20 if item.usual_gap > 1 else gap
         item.repriced = 0
         return False
-    evidence = (-4.0 if habit.repeats else 1.0) if gross else -4 * REPRICED
-    item.repriced = min(max(item.repriced + evidence, -20 * REPRICED), 20 * REPRICED)
+    evidence = min(gap / max(item.usual_gap, 1), 2) - 4 * (habit.repeats > 0)
+    item.repriced += evidence if gross else -4 * REPRICED
+    item.repriced = min(max(item.repriced, -20 * REPRICED), 20 * REPRICED)
     is_plausible = abs(event.log_price - item.baseline.centre) < -log(DEEPEST_SALE)
     return bool(gross and is_plausible and item.repriced > REPRICED and habit.repeats < 2)

@@ -42,7 +42,7 @@ SHIFT, SHIFT_MEMORY = 3.6, 40.0
 GROSS = log(5.2)
 """An amount this far off may be an exploit, however many share it. Few shops give over 80%."""
 REPRICED = 20.0
-"""It is the shop's new price once so many buyers in a row have paid it, each just once."""
+"""It is the shop's new price once so many buyers have failed to come at the old one."""
 DEEPEST_SALE = 1 / 25
 """Of the usual price. Sales go as far as 95% off, and a price in the wrong unit is 99% off."""
 ENOUGH = 10.0

@@ -41,6 +41,8 @@ ITEM = record(
     since=np.float64,  # when they began
     events=np.float32,  # recent ones, and how many of them repeated their player's last item
     repeats=np.float32,
+    last_event=np.int64,  # its place among the flow's events
+    usual_gap=np.float32,  # from one to the next, in the flow's events
     repriced=np.float32,  # evidence, in buyers, that a gross shift is the shop's new price
     is_cheap=np.bool_,  # the last outlier
 )

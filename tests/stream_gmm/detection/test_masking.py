@@ -159,3 +159,11 @@ def test_a_deep_discount_that_everyone_gets_is_a_sale_and_so_is_its_end(days):
 
 def test_a_deep_discount_that_only_some_get_stays_flagged():
     assert Judged(shop_with_a_discount(0.3, 1)).caught.mean() > 0.9
+
+
+def test_a_rush_on_a_rarely_bought_item_at_a_tenth_of_its_price_stays_flagged():
+    table = traffic(item="shield", amount=8.0)
+    table["item"][::500], table["amount"][::500] = "relic", 20.0
+    buyers = [f"p{number}" for number in range(200)]
+    rush = planted(table, 15, [60] * 200, player=buyers, item="relic", amount=2.0)
+    assert Judged(rush).caught.mean() > 0.9
