@@ -118,6 +118,10 @@ class Worker:
                 self._hand_over()
             case WorkerState.STANDING_BY, _ if self._to_read():
                 self._health.enter(WorkerState.JOINING)
+            case WorkerState.STANDING_BY, _:
+                # With no state there is nothing to try again, so these would never pass.
+                self._health.forget(Trouble.RESUMING, Trouble.SAVING, Trouble.REVERTING)
+                self._health.pause()
             case _:
                 self._health.pause()
 
@@ -132,7 +136,6 @@ class Worker:
         if self._to_read():
             self._health.enter(WorkerState.RESUMING)
         else:
-            self._health.forget(Trouble.RESUMING)
             self._health.enter(WorkerState.STANDING_BY)
             log.info("standing by, with no partitions to read")
 

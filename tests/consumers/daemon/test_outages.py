@@ -111,3 +111,15 @@ def test_goes_on_judging_with_a_full_disk_and_saves_when_there_is_room(broker, g
     worker.until(worker.ready)
     worker.stop()
     assert (group.alerts(), group.totals()) == group.replay(records)
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="it limits another process's files")
+def test_a_worker_that_could_not_save_is_ready_once_it_stands_by(broker, group):
+    broker.create()
+    worker = group.start(snapshots__interval_seconds=0.5)
+    worker.until(worker.ready)
+    resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE, (20_000, 20_000))
+    broker.produce(transactions(900))
+    worker.until(lambda: worker.unready_for("cannot save snapshots"))
+    group.start(kafka__options__client_id="a")  # The first by name gets the only partition.
+    worker.until(lambda: worker.ready() and not worker.partitions())
