@@ -16,6 +16,7 @@ from .parameters import (
     ENOUGH,
     GROSS,
     LASTING,
+    NARROWEST,
     OUTLIER,
     REPRICED,
     SHIFT,
@@ -58,7 +59,7 @@ def is_outlier(
     # It takes less to join a shift than to begin one, until the mixtures have learned it.
     if not gross and most < OUTLIER * (0.75 if item.outliers < SHIFT else 0.5):
         return False
-    _count(event, item, trust)
+    _count(event, item, trust, gross)
     if item.outliers < SHIFT:
         return gross or most > OUTLIER
     may_be_exploit = gross and abs(event.time - item.since) < LASTING and flow.events > YOUNG
@@ -73,11 +74,12 @@ def is_outlier(
 
 
 @compiled
-def _count(event: Record, item: Record, trust: float) -> None:
+def _count(event: Record, item: Record, trust: float, gross: bool) -> None:
     is_cheap = event.log_price < item.baseline.centre
     if is_cheap != item.is_cheap:  # A shift goes one way. Outliers on both sides are a long tail.
         item.outliers, item.is_cheap = item.outliers / 2, is_cheap
-    if item.outliers < 1:
+    # A rare item at a high fixed price is always odd, which must not make an exploit of it old.
+    if item.outliers < 1 or (not gross and item.baseline.deviation < NARROWEST):
         item.since = event.time
     if np.uint16(event.player) != item.last_player or not event.player:
         item.outliers, item.last_player = item.outliers + trust, np.uint16(event.player)
