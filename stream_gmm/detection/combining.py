@@ -23,7 +23,9 @@ def weigh(
 ) -> None:
     """Fill in each signal's calibrated and weighted surprise."""
     for j, scale in enumerate(scales):
-        surprises[j] = scale.weight * surprise(curves, event.stratum, j, signals[j])
+        surprises[j] = 0
+        if signals[j] == signals[j]:
+            surprises[j] = scale.weight * surprise(curves, event.stratum, j, signals[j])
     if event.log_amount > event.log_price and signals[OFF_PRICE] >= 0:
         for j in (OVER_HABIT, OVER_RECORD, ODD_AMOUNT):
             surprises[j] *= BULK_WEIGHT
