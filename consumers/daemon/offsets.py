@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 import zlib
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,13 +15,16 @@ from stream_gmm.decoding import Records
 from stream_gmm.events.batch import EventBatch
 from stream_gmm.snapshots import Header
 
-from ..kafka.client import Offsets
+from ..kafka.client import BrokerError, Offsets
 from ..kafka.reading import last_of_each
 from ..kafka.topics import Bounds
 
 log = logging.getLogger(__name__)
 
 _MARKED = ("topic_id", "last", "checksum", "counted", "followed")
+_STALE_LEADER_SECONDS = 20
+"""A broker that was paused may answer as a partition's leader for a while after it has been
+replaced, with the end that it last knew."""
 
 
 @dataclass
@@ -60,6 +64,9 @@ class PartitionOffsets:
         """None if the brokers are too old to give topics an id, or nothing has been read."""
         return self.topic_id == topic_id if self.topic_id and topic_id else None
 
+    def passes(self, end: int) -> bool:
+        return max(self.offset, self.published) > end
+
     def reconcile(self, topic_id: str, oldest: int, end: int, altered: bool) -> str | None:
         """Move to where reading can go on. Say why, if that leaves a gap in the history.
 
@@ -70,7 +77,7 @@ class PartitionOffsets:
         same_topic = self.is_of(topic_id)
         is_new_group = not self.topic_id and not self.offset and not self.published
         self.topic_id = topic_id
-        rewritten = altered or max(self.offset, self.published) > end
+        rewritten = altered or self.passes(end)
         if same_topic and rewritten:
             self.published = 0
             self.go_back_to(max(oldest, min(self.offset, end)))
@@ -94,6 +101,7 @@ class OffsetTracker:
     def __init__(self, partitions: Mapping[int, PartitionOffsets]) -> None:
         self._partitions = dict(partitions)
         self._confirmed: set[int] = set()
+        self._short_since: dict[int, float] = {}
 
     @classmethod
     def resumed(
@@ -170,6 +178,7 @@ class OffsetTracker:
         self, topic_id: str, bounds: Mapping[int, Bounds], last_read: Iterable[Records]
     ) -> int:
         """Check these partitions against what the topic holds now. Give the number of gaps."""
+        self._doubt_short_partitions(topic_id, bounds)
         altered = {
             partition
             for records in last_read
@@ -185,6 +194,18 @@ class OffsetTracker:
         if causes:
             log.error("there is a gap in the history", extra={"partitions": causes})
         return len(causes)
+
+    def _doubt_short_partitions(self, topic_id: str, bounds: Mapping[int, Bounds]) -> None:
+        """Believe that a partition ends before what was read only once that answer has lasted."""
+        now = time.monotonic()
+        self._short_since = {
+            p: self._short_since.get(p, now)
+            for p, (_, _, end) in bounds.items()
+            if self._partitions[p].is_of(topic_id) and self._partitions[p].passes(end)
+        }
+        for partition, since in self._short_since.items():
+            if now - since < _STALE_LEADER_SECONDS:
+                raise BrokerError(f"partition {partition} seems to have lost records")
 
 
 def _checksum(records: Records, index: int) -> int:

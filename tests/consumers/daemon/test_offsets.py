@@ -1,6 +1,7 @@
 import pytest
 
 from stream_gmm.consumers.daemon.offsets import OffsetTracker, PartitionOffsets
+from stream_gmm.consumers.kafka.client import BrokerError
 from stream_gmm.consumers.kafka.topics import Bounds
 
 
@@ -35,3 +36,19 @@ def test_a_commit_neither_passes_an_unjudged_event_nor_goes_back_during_a_catch_
     assert tracker.committable({}) == {}, "no leader has confirmed them"
     tracker.reconcile("a", dict.fromkeys(range(3), Bounds(0, 50, 50)), [])
     assert tracker.committable({0: 12, 1: 12}) == {0: 12, 1: 40, 2: 30}
+
+
+def test_an_end_before_what_was_read_is_believed_only_once_it_has_lasted(monkeypatch):
+    tracker = OffsetTracker({0: PartitionOffsets(70, 60, "a")})
+
+    def gaps(end, second):
+        monkeypatch.setattr("time.monotonic", lambda: second)
+        return tracker.reconcile("a", {0: Bounds(0, end, end)}, [])
+
+    for second in (0, 100):
+        with pytest.raises(BrokerError, match="partition 0"):
+            gaps(50, second)
+        assert gaps(70, second + 1) == 0 and tracker.offsets == {0: 70}
+    with pytest.raises(BrokerError):
+        gaps(50, 200)
+    assert gaps(50, 230) == 1 and tracker.offsets == {0: 50}
