@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -12,13 +12,14 @@ import numba
 from llvmlite import ir
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, NullCache
 from numba.core.cgutils import get_or_insert_function, int32_t, voidptr_t
+from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
-_jit = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, forceinline=True)
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "forceinline": True}
 
 
 def compiled(function: Function) -> Function:
@@ -28,9 +29,23 @@ def compiled(function: Function) -> Function:
     """
     # Numba names the cache after the function, and by itself notices changes in one file only.
     function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename))
-    dispatcher = _jit(function)
-    dispatcher._cache = _DiskCache(function)
-    return cast(Function, dispatcher)
+    return cast(Function, _Kernel(function))
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function, targetoptions=_OPTIONS | {"no_cfunc_wrapper": True})
+        self._cache = _DiskCache(function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What other kernels call. It compiles sooner, with no cache and no way in from Python."""
+        return self._inner._numba_type_
+
+    @cached_property
+    def _inner(self) -> Any:
+        options = self.targetoptions | {"no_cpython_wrapper": True}
+        return CPUDispatcher(self.py_func, targetoptions=options)
 
 
 class _DiskCache(NullCache):  # type: ignore[misc]
