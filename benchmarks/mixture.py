@@ -79,6 +79,9 @@ def one_row_calls(count=2000):
         "`Decoder` and `Engine`": lambda _: engine.process(
             decoder.decode_objects([next(events)]).events
         ),
+        "`Decoder` and `Engine.score`": lambda _: engine.score(
+            decoder.decode_objects([next(events)]).events
+        ),
         "River's Half-Space Trees, scoring and learning": score_and_learn,
     }
     for name, call in calls.items():
