@@ -61,7 +61,7 @@ def one_row_calls(count=2000):
     rng = np.random.default_rng(0)
     rows = Truth.random(rng, COMPONENTS, 4).draw(rng, 20_000)
     ours, theirs = (kind(COMPONENTS).fit(rows) for kind in (OnlineGMM, GaussianMixture))
-    lines = b"".join(Economy(days=12).json_lines()).splitlines()
+    lines = b"".join(Economy(days=30).json_lines()).splitlines()
     events, settings = map(json.loads, lines), Settings()
     decoder, engine = Decoder(settings), Engine(settings)
     engine.process(decoder.decode_objects(islice(events, 20_000)).events)
@@ -85,7 +85,7 @@ def one_row_calls(count=2000):
         "River's Half-Space Trees, scoring and learning": score_and_learn,
     }
     for name, call in calls.items():
-        seconds = cpu_seconds(lambda call=call: list(map(call, rows[:count, None])))
+        seconds = cpu_seconds(lambda call=call: [call(row) for row in rows[:count, None]])
         yield [name, f"{seconds / count * 1e6:.0f}"]
 
 
