@@ -48,14 +48,13 @@ def is_outlier(
     most = 0.0
     for signal in (OVER_HABIT, OVER_RECORD, OFF_PRICE, ODD_AMOUNT):
         most = signals[signal] if signals[signal] > most else most
-    is_priced = item.baseline.weight > ENOUGH and event.log_price == event.log_price
+    has_price = event.log_price == event.log_price
+    is_priced = has_price and item.baseline.weight > ENOUGH
     gross = (most > OUTLIER or is_priced) and is_gross(event, flow, item)
     if not event.may_learn:
         return gross or most > OUTLIER
     item.outliers *= 1 - 1 / SHIFT_MEMORY
-    is_repriced = event.log_price == event.log_price and _is_repriced(
-        event, flow, item, habit, gross
-    )
+    is_repriced = has_price and _is_repriced(event, flow, item, habit, gross)
     # It takes less to join a shift than to begin one, until the mixtures have learned it.
     if not gross and most < OUTLIER * (0.75 if item.outliers < SHIFT else 0.5):
         return False
@@ -64,9 +63,8 @@ def is_outlier(
         return gross or most > OUTLIER
     may_be_exploit = gross and abs(event.time - item.since) < LASTING and flow.events > YOUNG
     if may_be_exploit and not is_repriced:
-        signals[OFF_PRICE] += (
-            item.outliers - SHIFT
-        )  # Each use of an exploit is evidence of the rest.
+        # Each use of an exploit is evidence of the rest.
+        signals[OFF_PRICE] += item.outliers - SHIFT
     else:
         for signal in (OVER_HABIT, OVER_RECORD, OFF_PRICE, ODD_AMOUNT, OVERSPEND, UNDERSPEND):
             signals[signal] = np.nan
