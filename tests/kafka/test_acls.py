@@ -33,9 +33,9 @@ def restricted(cluster, group):
 
 
 def allow(broker, rows, *, create):
-    acls = []
+    acls, named = [], broker.settings | {"kafka__incidents_topic": f"{broker.topic}.incidents"}
     for kind, name, operations, _ in rows:
-        actual = re.sub(r"<?kafka\.(\w+)>?", lambda key: broker.settings[f"kafka__{key[1]}"], name)
+        actual = re.sub(r"<?kafka\.(\w+)>?", lambda key: named[f"kafka__{key[1]}"], name)
         pattern = ResourcePattern(ResourceType[kind.upper()], actual)
         more = ["Create"] if create and kind == "Topic" and name != "kafka.topic" else []
         for operation in [*operations.split(", "), *more]:
