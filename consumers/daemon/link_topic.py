@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from stream_gmm.columns.arrays import Keys
 from stream_gmm.columns.keys import belong_to
 from stream_gmm.engine import Engine
 from stream_gmm.features.links import NEW_EDGE
@@ -44,14 +45,14 @@ class LinkTopic:
             for start in range(0, len(rows), _ROWS_A_RECORD)
         )
         for records in assignment.follow(self._subscription):
+            erased = engine.erasures.state()["keys"]
             for key, value in zip(records.keys, records.values, strict=True):
                 if key and value:
-                    _hear(engine, key.decode(errors="replace"), value)
+                    _hear(engine, key.decode(errors="replace"), value, erased)
 
 
-def _hear(engine: Engine, field: str, value: bytes) -> None:
+def _hear(engine: Engine, field: str, value: bytes, erased: Keys) -> None:
     """A torn record is passed over, and so is what concerns an erased player."""
-    erased = engine.erasures.state()["keys"]
     if field == _SUSPECTS and not len(value) % SUSPECT.itemsize:
         suspects = np.frombuffer(value, SUSPECT)
         engine.partners.hear(suspects[~np.isin(suspects["player"], erased)])
